@@ -1,0 +1,5 @@
+import sys
+
+from mstff.cli import main
+
+sys.exit(main())
