@@ -1,0 +1,126 @@
+"""Measure one signal, then centre, filter and resample it, all in one pair of FFTs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.fft
+
+from mstff.dsp.arrays import Reals, Samples
+from mstff.dsp.windows import WINDOW_LEN, unit_power
+
+OVERSAMPLING = 3.0  # output samples for each 1/width
+PASSBAND, STOPBAND = 0.62, 0.8  # in widths from the centre
+MIN_BINS = WINDOW_LEN  # the view is widened until it gives three windows
+SNR_RANGE_DB = (-20.0, 90.0)
+
+
+@dataclass(frozen=True)
+class Cutting:
+    """Source samples that hold a signal, and roughly where in frequency it lies."""
+
+    samples: Samples
+    low: float
+    high: float
+    noise: float | None  # power per unit of frequency; None if the signal may be all there is
+    slack: tuple[int, int] = (0, 0)  # the signal starts, and ends, this close to either end
+
+
+@dataclass(frozen=True)
+class Channel:
+    samples: Samples  # unit power, centred
+    rate: float  # output samples for each source sample
+    center: float
+    width: float  # holds 99% of the power
+    snr_db: float  # within that width
+    trimmed: tuple[int, int]  # source samples found empty at either end
+
+
+def channelise(cutting: Cutting, width_error: float = 1.0, center_error: float = 0.0) -> Channel:
+    """The errors are for training: a factor on the width, and a shift in widths."""
+    count = len(cutting.samples)
+    size = scipy.fft.next_fast_len(max(count, WINDOW_LEN))
+    spectrum = scipy.fft.fft(cutting.samples, size)
+    first = int(np.floor(cutting.low * size))
+    band = spectrum.take(np.arange(first, max(int(cutting.high * size), first + 1)), mode="wrap")
+    power = (band.real**2 + band.imag**2).astype(float) / max(count, 1)
+
+    if cutting.noise is None:
+        noise = float(np.quantile(_grouped(power, max(len(power) // 32, 1)), 0.05)) + 1e-30
+        low, high, view = 0, len(power), float(len(power))
+    else:
+        noise = cutting.noise
+        low, high, view = _occupied(power / noise - 1)
+    middle = first + (low + high) // 2
+    view = max(view, MIN_BINS * size / max(count, 1)) * width_error
+    samples, gain = _extract(spectrum, middle + round(center_error * view), min(view, size))
+    rate = len(samples) / size
+    samples = samples[: max(round(count * rate), 1)]
+
+    head, tail = _empty_ends(samples, noise * gain, *(int(n * rate) for n in cutting.slack))
+    kept = 1 - (head + tail) / len(samples)
+    snr = max(float(power[low:high].mean()) / noise - 1, 1e-9) / kept
+    return Channel(
+        samples=unit_power(samples[head : len(samples) - tail]),
+        rate=rate,
+        center=middle / size,
+        width=(high - low) / size,
+        snr_db=float(np.clip(10 * np.log10(snr), *SNR_RANGE_DB)),
+        trimmed=(round(head / rate), round(tail / rate)),
+    )
+
+
+def _grouped(values: Reals, group: int) -> Reals:
+    firsts = np.arange(0, len(values), group)
+    return np.add.reduceat(values, firsts) / np.diff(firsts, append=len(values))
+
+
+def _occupied(excess: Reals) -> tuple[int, int, float]:
+    """The bins that hold 99% of the power, and how many bins the classifier should see.
+
+    A carrier can hold 99% by itself, so the view also takes in what stands beside a clipped peak.
+    """
+    group = max(len(excess) // 128, min(8, len(excess) // 16), 1)
+    coarse = _grouped(excess, group)
+    real = coarse > 0.15 + 3.5 / np.sqrt(group)
+    if not real.any():
+        return 0, len(excess), len(excess)
+    signal = np.where(np.repeat(real, group)[: len(excess)], excess, 0)
+    low, high = holding(signal, 0.99)
+    strong = np.sort(coarse[real])
+    if len(strong) <= 4:
+        return low, high, high - low
+    view_low, view_high = holding(np.minimum(coarse * real, strong[-4]), 0.9)
+    middle = (low + high) / 2
+    reach = min(middle - view_low * group, view_high * group - middle)
+    return low, high, max(high - low, 2 * reach)
+
+
+def holding(power: Reals, share: float) -> tuple[int, int]:
+    """The bins between which the middle `share` of the power lies."""
+    total = np.maximum.accumulate(np.cumsum(power))
+    low, high = np.searchsorted(total, total[-1] * np.array([1 - share, 1 + share]) / 2)
+    return int(low), int(high) + 1
+
+
+def _extract(spectrum: Samples, middle: int, view: float) -> tuple[Samples, float]:
+    """The band around a bin as samples, and the power that unit white noise would have there."""
+    size = len(spectrum)
+    reach = int(STOPBAND * view)
+    offsets = np.arange(-min(reach, size // 2), min(reach, (size - 1) // 2) + 1)
+    slope = ((STOPBAND - np.abs(offsets) / view) / (STOPBAND - PASSBAND)).clip(0, 1)
+    taper = np.sin(np.pi / 2 * slope.astype(np.float32)) ** 2
+    narrow = np.zeros(scipy.fft.next_fast_len(int(OVERSAMPLING * view) + 1), np.complex64)
+    narrow[offsets] = spectrum.take(middle + offsets, mode="wrap") * taper
+    samples = scipy.fft.ifft(narrow, norm="forward", overwrite_x=True) / np.float32(size)
+    return samples, float(taper @ taper) / size
+
+
+def _empty_ends(samples: Samples, noise: float, head: int, tail: int) -> tuple[int, int]:
+    """How many of the first `head` and last `tail` samples hold noise alone, by CUSUM."""
+    power = samples.real**2 + samples.imag**2
+    evidence = power - (noise + 0.3 * max(float(power.mean()) - noise, 0))
+    head, tail = (
+        int(np.cumsum(np.append(0, end)).argmin())
+        for end in (evidence[:head], evidence[::-1][:tail])
+    )
+    return (head, tail) if head + tail + 16 <= len(samples) else (0, 0)

@@ -1,0 +1,50 @@
+"""Remove gain, and cut a stream into windows."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from mstff.dsp.arrays import Samples
+
+WINDOW_LEN = 128
+
+
+def unit_power(samples: Samples) -> Samples:
+    """Scale each row to unit mean power. A row that is silent, or not finite, becomes zeros."""
+    parts = np.ascontiguousarray(samples, np.complex64).view(np.float32)
+    # Squares of float32 overflow or vanish long before the samples themselves do.
+    power = 2 * np.einsum("...i,...i", parts, parts, dtype=np.float64) / parts.shape[-1]
+    usable = np.isfinite(power) & (power > 1e-75)
+    gain = np.where(usable, power, 1) ** -0.5
+    scaled = parts * gain.astype(np.float32)[..., None]
+    scaled[~usable] = 0
+    return scaled.view(np.complex64)
+
+
+def unit_power_windows(samples: Samples, length: int, hop: int) -> Samples:
+    """Every whole window, (count, length), starting `hop` samples apart."""
+    if len(samples) < length:
+        return np.empty((0, length), np.complex64)
+    return unit_power(sliding_window_view(samples, length)[::hop])
+
+
+def as_planes(samples: Samples) -> np.ndarray:
+    """Complex (..., length) as the networks' float32 (..., 2, length)."""
+    return np.stack([samples.real, samples.imag], axis=-2)
+
+
+def loud_windows(samples: Samples, length: int = WINDOW_LEN, most: int = 128) -> Samples:
+    """Up to `most` unit-power windows, spread over a signal and leaving out its silences.
+
+    The last window ends at the last sample. A signal shorter than one window is repeated.
+    """
+    if len(samples) < length:
+        samples = np.resize(samples, length)
+    count = -(-len(samples) // length)
+    starts = np.linspace(0, len(samples) - length, count).astype(int)
+    windows = sliding_window_view(samples, length)[starts]
+    parts = windows.view(np.float32)
+    power = np.einsum("ij,ij->i", parts, parts)
+    loud = np.flatnonzero(power >= 0.2 * np.sort(power)[-1 - count // 10])
+    return unit_power(
+        windows[loud[np.linspace(0, len(loud) - 1, min(most, len(loud))).astype(int)]]
+    )
