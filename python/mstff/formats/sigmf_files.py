@@ -1,0 +1,140 @@
+"""SigMF recordings: their samples, and their annotations."""
+
+import json
+import tarfile
+import warnings
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import sigmf
+from sigmf import sigmffile
+
+from mstff.dsp.arrays import Samples
+from mstff.errors import InputError
+from mstff.formats import raw
+from mstff.formats.atomic import writing
+
+MAX_METADATA_BYTES = 64 << 20
+EXTENSION = {"name": "mstff", "version": "1.0.0", "optional": True}
+SNR_KEY = "mstff:snr_db"
+MALFORMED = (
+    sigmf.error.SigMFError,
+    tarfile.TarError,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+)
+
+
+class Annotation(NamedTuple):
+    start_s: float
+    duration_s: float
+    low_hz: float
+    high_hz: float
+    label: str
+    snr_db: float | None = None
+
+
+def _open(path: Path) -> sigmf.SigMFFile:
+    meta = path if path.suffix.lower() == ".sigmf-meta" else path.with_suffix(".sigmf-meta")
+    archive = path.suffix.lower() == ".sigmf"
+    if not archive and not meta.is_file():
+        raise InputError(f"{meta} is missing: put it beside the data, or pass --format and --rate")
+    if not archive and meta.stat().st_size > MAX_METADATA_BYTES:
+        raise InputError(f"{meta} is over 64 MiB: split the recording")
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            if archive:
+                recording = sigmffile.fromarchive(path, skip_checksum=True)
+            else:
+                metadata = json.loads(meta.read_bytes())
+                data = sigmffile.get_dataset_filename_from_metadata(meta, metadata)
+                empty = data is None or not data.stat().st_size
+                recording = sigmf.SigMFFile(metadata, None if empty else data, skip_checksum=True)
+    except MALFORMED as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{path} is not valid SigMF ({cause}): mend its metadata") from error
+    if recording.data_file is None:
+        raise InputError(f"{path} has no samples: put its .sigmf-data file beside it")
+    if not recording.is_complex_data or recording.num_channels != 1:
+        raise InputError(f"{path} is not one channel of complex samples: convert it to that")
+    return recording
+
+
+def _number(fields: dict[str, object], key: str, path: Path) -> float | None:
+    value = fields.get(key)
+    if value is not None and not isinstance(value, int | float):
+        raise InputError(f"{key} in {path} is {value!r}: make it a number")
+    return value
+
+
+def captures(path: Path) -> list[tuple[float | None, float | None, Iterator[Samples]]]:
+    """The rate, the frequency and the samples of each capture."""
+    recording = _open(path)
+    fields = recording.get_global_info()
+    part = sigmffile.dtype_info(fields["core:datatype"])["component_dtype"]
+    entries = recording.get_captures() or [{}]
+    starts = [int(_number(entry, "core:sample_start", path) or 0) for entry in entries]
+    starts = [0, *(start - fields.get("core:offset", 0) for start in starts[1:])]
+    if starts != sorted(starts):
+        raise InputError(f"the captures in {path} are out of order: sort them by core:sample_start")
+
+    def chunks(offset: int, count: int) -> Iterator[Samples]:
+        with open(recording.data_file, "rb") as file:
+            file.seek(offset)
+            yield from raw.read_chunks(file, part, max(count, 0) * 2 * part.itemsize)
+
+    found = []
+    skipped = recording.data_offset if path.suffix.lower() == ".sigmf" else 0
+    for entry, start, stop in zip(
+        entries, starts, [*starts[1:], recording.sample_count], strict=True
+    ):
+        skipped += entry.get("core:header_bytes", 0)
+        count = min(stop, recording.sample_count) - start
+        tuning = _number(fields, "core:sample_rate", path), _number(entry, "core:frequency", path)
+        found.append((*tuning, chunks(skipped + start * 2 * part.itemsize, count)))
+    return found
+
+
+def annotations(path: Path, rate_hz: float, center_hz: float) -> list[Annotation]:
+    """One with no edges in frequency spans the band; one with no length runs to the end."""
+    recording = _open(path)
+    offset = recording.get_global_info().get("core:offset", 0)
+    found = []
+    for entry in recording.get_annotations():
+        start = (_number(entry, "core:sample_start", path) or 0) - offset
+        count = _number(entry, "core:sample_count", path) or recording.sample_count - start
+        low, high = (_number(entry, f"core:freq_{side}_edge", path) for side in ("lower", "upper"))
+        if low is None or high is None:
+            low, high = center_hz - rate_hz / 2, center_hz + rate_hz / 2
+        label = str(entry.get("core:label", entry.get("core:description", "")))
+        snr_db = _number(entry, SNR_KEY, path)
+        found.append(Annotation(start / rate_hz, count / rate_hz, low, high, label, snr_db))
+    return found
+
+
+def write(
+    meta: Path, samples: Samples, rate_hz: float, center_hz: float, truth: Sequence[Annotation]
+) -> None:
+    """The data first, so that metadata never stands without it."""
+    fields = {
+        "core:datatype": "cf32_le",
+        "core:sample_rate": rate_hz,
+        "core:extensions": [EXTENSION],
+    }
+    recording = sigmf.SigMFFile(global_info=fields)
+    recording.add_capture(0, {"core:frequency": center_hz})
+    for one in truth:
+        entry = {"core:freq_lower_edge": one.low_hz, "core:freq_upper_edge": one.high_hz}
+        extra = {} if one.snr_db is None else {SNR_KEY: one.snr_db}
+        span = round(one.start_s * rate_hz), round(one.duration_s * rate_hz)
+        recording.add_annotation(*span, {**entry, "core:label": one.label, **extra})
+    recording.validate()
+    with writing(meta.with_suffix(".sigmf-data")) as file:
+        file.write(np.asarray(samples, "<c8").data)
+    with writing(meta) as file:
+        file.write(recording.dumps().encode())
