@@ -1,0 +1,1 @@
+"""The networks, in torch, and the model file, which needs no torch."""

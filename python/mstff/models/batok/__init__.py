@@ -1,0 +1,1 @@
+"""BATok: a signal of any length as a bounded number of tokens."""

@@ -1,0 +1,63 @@
+"""Per-sample views of an I/Q signal, which both networks take as input channels."""
+
+from collections.abc import Sequence
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+WIDTHS = {"iq": 2, "amplitude": 1, "power": 1, "phase_step": 1, "turns": 6, "folds": 3, "sweep": 2}
+REACH = 112
+"""No channel looks back more samples than this."""
+
+Complex = tuple[Tensor, Tensor]  # ONNX has no complex arithmetic
+
+
+def count(names: Sequence[str]) -> int:
+    return sum(WIDTHS[name] for name in names)
+
+
+def lift(iq: Tensor, names: Sequence[str]) -> Tensor:
+    """Turn unit-power (batch, 2, length) into (batch, count(names), length).
+
+    `iq`, `amplitude`, `power` and `phase_step` are BATok's five channels. The others are
+    ours: they ignore the carrier's phase, which a small network would otherwise have to learn.
+    """
+    i, q = iq[:, :1], iq[:, 1:]
+    power = i * i + q * q
+    limiter = 1.2 / (power + 0.2).sqrt()
+    limited = i * limiter, q * limiter
+    views = {
+        "iq": lambda: [iq],
+        "amplitude": lambda: [power.sqrt()],
+        "power": lambda: [power],
+        "phase_step": lambda: [angle(*_turn((i, q), 1))],
+        "turns": lambda: [part for lag in (1, 4, 16) for part in _turn(limited, lag)],
+        "folds": lambda: _folds(limited),
+        "sweep": lambda: list(_turn(_turn(limited, 16), REACH - 16)),  # steady for a chirp
+    }
+    return torch.cat([view for name in names for view in views[name]()], dim=1)
+
+
+def angle(real: Tensor, imag: Tensor) -> Tensor:
+    """The phase in (-π, π], and 0 at the origin, alike in torch and in an exported graph."""
+    left = (real < 0).to(real.dtype)
+    side = 1 - 2 * (imag < 0).to(real.dtype)
+    return torch.atan(imag / (real.abs() + 1e-20)) * (1 - 2 * left) + torch.pi * left * side
+
+
+def _turn(x: Complex, lag: int) -> Complex:
+    """x[t]·conj(x[t - lag]), with zeros before the start."""
+    i, q = x
+    old_i, old_q = (F.pad(part[..., :-lag], (lag, 0)) for part in x)
+    return i * old_i + q * old_q, q * old_i - i * old_q
+
+
+def _folds(x: Complex) -> list[Tensor]:
+    """Even powers of the turn over about one and two symbols, in which PSK's data cancels."""
+    one, two = _square(_turn(x, 4)), _square(_turn(x, 7))
+    return [two[0], _square(one)[0], _square(two)[0]]
+
+
+def _square(x: Complex) -> Complex:
+    return x[0] * x[0] - x[1] * x[1], 2 * x[0] * x[1]

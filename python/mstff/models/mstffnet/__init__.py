@@ -1,0 +1,1 @@
+"""MSTFFNet: the modulation of one short window."""

@@ -1,0 +1,68 @@
+"""Build a torch network from a card, and pack one into a model with its exported graph."""
+
+import copy
+import io
+import warnings
+from dataclasses import asdict
+from typing import Any
+
+import torch
+
+from mstff.errors import InputError
+from mstff.models.batok import config as batok_config
+from mstff.models.batok.network import BATok
+from mstff.models.file import Card, Model, Network
+from mstff.models.mstffnet import config as mstffnet_config
+from mstff.models.mstffnet.network import MSTFFNet
+
+
+def preset(network: Network, name: str, classes: int) -> dict[str, Any]:
+    presets = mstffnet_config.PRESETS if network == "mstffnet" else batok_config.PRESETS
+    if name not in presets:
+        raise InputError(f"{network} has no preset {name!r}: choose from {', '.join(presets)}")
+    return {**asdict(presets[name]), "classes": classes}
+
+
+def build(card: Card) -> MSTFFNet | BATok:
+    if card.network == "mstffnet":
+        return MSTFFNet(mstffnet_config.Config(**card.config))
+    return BATok(batok_config.Config(**card.config))
+
+
+def restore(model: Model) -> MSTFFNet | BATok:
+    network = build(model.card)
+    network.load_state_dict({name: torch.tensor(value) for name, value in model.weights.items()})
+    return network.eval()
+
+
+def device_named(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name == "cuda" and not torch.cuda.is_available():
+        raise InputError("torch sees no CUDA device: use the CPU, or install a CUDA build of torch")
+    return torch.device(name)
+
+
+def pack(network: MSTFFNet | BATok, card: Card) -> Model:
+    network = copy.deepcopy(network).cpu().eval()
+    inputs: dict[str, torch.Tensor]
+    if isinstance(network, MSTFFNet):
+        inputs, axes = {"iq": torch.ones(2, 2, network.config.window_len)}, {0: "batch"}
+    else:
+        inputs = {"iq": torch.ones(2, 2, 1000), "quarter": torch.tensor(4)}
+        axes = {0: "batch", 2: "length"}
+    graph = io.BytesIO()
+    with warnings.catch_warnings():
+        # The tracing exporter is deprecated, but it keeps the LSTM as one fast operator.
+        warnings.simplefilter("ignore")
+        torch.onnx.export(
+            network,
+            tuple(inputs.values()),
+            graph,  # type: ignore[arg-type]
+            input_names=list(inputs),
+            dynamic_axes={"iq": axes},
+            opset_version=17,
+            dynamo=False,
+        )
+    weights = {name: value.contiguous().numpy() for name, value in network.state_dict().items()}
+    return Model(card, weights, graph.getvalue())
