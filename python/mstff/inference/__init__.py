@@ -1,0 +1,1 @@
+"""Arrays in, records out. All streaming state lives here."""

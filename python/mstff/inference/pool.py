@@ -1,0 +1,92 @@
+"""Pool the evidence of a stream of windows into verdicts."""
+
+import numpy as np
+
+from mstff.dsp.arrays import Reals
+from mstff.dsp.channeliser import SNR_RANGE_DB
+from mstff.errors import InputError
+from mstff.inference.classifier import WindowClassifier
+from mstff.inference.ledger import Ledger
+from mstff.inference.tuning import Tuning
+from mstff.inference.verdict import calibrated, softmax
+from mstff.records import Record, Sighting
+
+
+class Pool:
+    """Closes after `size` windows, or after the number that a front end announced."""
+
+    def __init__(self, classifier: WindowClassifier, size: int, tuning: Tuning) -> None:
+        self._classifier, self.tuning = classifier, tuning
+        self.hop = classifier.window_len  # samples from one window to the next
+        self.resize(size)
+        self._ledger = Ledger(keep_noise=True)
+        self._position = 0  # windows under this tuning, before this pool
+        self._spoiled = 0
+        self._clear()
+
+    def _clear(self) -> None:
+        self._logits = np.zeros((1, len(self._classifier.card.classes)))
+        self._snr_db = 0.0
+        self._windows = self._heard = 0
+        self._announced: tuple[Sighting, int, int] | None = None
+
+    def resize(self, size: int) -> None:
+        if size < 1:
+            raise InputError(f"cannot pool {size} windows: give 1 or more")
+        self._size = int(size)
+
+    def announce(self, sighting: Sighting, windows: int, samples: int) -> list[Record]:
+        """The next `windows` hold so many `samples` of one signal."""
+        records = self.close()
+        self._announced = sighting, windows, samples
+        return records
+
+    def retune(self, rate_hz: float | None = None, center_hz: float | None = None) -> list[Record]:
+        records = self.close()
+        self.tuning = self.tuning.after(self._position * self.hop, rate_hz, center_hz)
+        self._position = 0
+        return records
+
+    def spoil(self, windows: int) -> None:
+        """The next `windows` straddle a retune, and are evidence for neither side."""
+        self._spoiled = max(self._spoiled, windows)
+
+    def push(self, logits: Reals, snr_db: Reals) -> list[Record]:
+        """A row of zero logits is a silent window."""
+        records = []
+        while len(logits):
+            size = self._announced[1] if self._announced else self._size
+            count = min(max(size - self._windows, 1), len(logits))
+            heard = logits[:count].any(axis=1) & (np.arange(count) >= self._spoiled)
+            self._spoiled = max(self._spoiled - count, 0)
+            self._logits += logits[:count][heard].sum(axis=0, dtype=float)
+            self._snr_db += float(snr_db[:count][heard].sum(dtype=float))
+            self._windows += count
+            self._heard += int(heard.sum())
+            logits, snr_db = logits[count:], snr_db[count:]
+            if self._windows >= size:
+                records += self.close()
+        return records
+
+    def close(self) -> list[Record]:
+        if not self._windows:
+            return []
+        classifier, tuning, heard = self._classifier, self.tuning, self._heard
+        if self._announced:
+            sighting, _, samples = self._announced
+        else:
+            samples = (heard - 1) * min(self.hop, classifier.window_len) + classifier.window_len
+            span = (
+                tuning.time_s(self._position * self.hop),
+                self._windows * self.hop / tuning.rate_hz,
+            )
+            snr_db = round(self._snr_db / heard, 2) if heard else SNR_RANGE_DB[0]
+            sighting = Sighting(-1, True, *span, tuning.center_hz, tuning.rate_hz, snr_db)
+        probabilities = self._logits
+        if heard:
+            probabilities = softmax(
+                calibrated(self._logits / heard, samples, classifier.card.calibration)
+            )
+        self._position += self._windows
+        self._clear()
+        return self._ledger.enter(sighting, classifier.verdicts(probabilities)[0])

@@ -1,0 +1,34 @@
+"""The recent past of a stream, addressed by position from its start."""
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+
+class Tape:
+    def __init__(self, dtype: DTypeLike, *item_shape: int) -> None:
+        self._store = np.empty((0, *item_shape), dtype)
+        self._origin = 0  # the position of _store[0]
+        self.start = 0
+        self.stop = 0
+
+    def append(self, items: np.ndarray) -> None:
+        if self.stop + len(items) - self._origin > len(self._store):
+            kept = self[self.start : self.stop]
+            needed = len(kept) + len(items)
+            if 4 * needed > 3 * len(self._store):
+                shape = (needed * 3 // 2, *self._store.shape[1:])
+                self._store = np.empty(shape, self._store.dtype)
+            # Flat, so that NumPy moves overlapping memory in place.
+            self._store.reshape(-1)[: kept.size] = kept.reshape(-1)
+            self._origin = self.start
+        self.stop += len(items)
+        self[self.stop - len(items) : self.stop][:] = items
+
+    def forget_before(self, position: int) -> None:
+        self.start = min(max(self.start, position), self.stop)
+
+    def __getitem__(self, span: slice) -> np.ndarray:
+        """A view of whatever is still held of `span`, valid until the next `append`."""
+        start = max(span.start, self.start)
+        stop = max(start, min(span.stop, self.stop))
+        return self._store[start - self._origin : stop - self._origin]
