@@ -1,0 +1,1 @@
+"""Impairments, losses, the training loop and metrics."""

@@ -1,0 +1,137 @@
+"""Score detections against annotations."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mstff.classes import FAMILIES
+from mstff.formats import sigmf_files
+from mstff.formats.sigmf_files import Annotation
+from mstff.formats.sources import open_source
+from mstff.inference.classifier import SignalClassifier
+from mstff.inference.listening import listen
+from mstff.inference.scanner import Scanner
+from mstff.records import Record
+
+MIN_IOU = 0.5
+SNR_STEP_DB = 5
+FAMILY_WORDS = {
+    "OFDM": "OFDM",
+    "QAM|APSK": "QAM",
+    "PSK": "PSK",
+    "FSK|MSK": "FSK",
+    "ASK|OOK|PAM": "ASK",
+    "CHIRP|LORA|LFM": "CHIRP",
+    "^AM|SSB|DSB|^[UL]SB": "AM",
+    "FM": "FM",
+    "CARRIER|TONE": "CARRIER",
+}
+
+
+class Scene(NamedTuple):
+    truth: list[Annotation]
+    found: list[Record]  # one for each signal
+
+
+def spelling(label: str) -> str:
+    """One spelling for names such as `16qam`, `QAM-16` and `QAM16`."""
+    return re.sub(r"^(\d+)(\D+)$", r"\2\1", re.sub(r"[^A-Z0-9]", "", label.upper()))
+
+
+def family_of(label: str) -> str:
+    words = (family for word, family in FAMILY_WORDS.items() if re.search(word, spelling(label)))
+    return FAMILIES.get(label) or next(words, "")
+
+
+def scan_recording(path: Path, classifier: SignalClassifier) -> Scene:
+    segments = open_source(str(path), "sigmf")
+    rate_hz, center_hz, _ = segments[0]
+    batches = listen(Scanner(rate_hz, model=classifier), segments)
+    found = whole_signals([record for batch in batches for record in batch])
+    return Scene(sigmf_files.annotations(path, rate_hz, center_hz), found)
+
+
+def whole_signals(records: Sequence[Record]) -> list[Record]:
+    """Join the pieces of each id, keeping the band and the name of the weightiest."""
+    by_id = defaultdict(list)
+    for record in records:
+        by_id[record.id].append(record)
+    return [
+        max(pieces, key=lambda piece: piece.duration_s * piece.confidence)._replace(
+            start_s=pieces[0].start_s,
+            duration_s=pieces[-1].start_s + pieces[-1].duration_s - pieces[0].start_s,
+        )
+        for pieces in by_id.values()
+    ]
+
+
+def iou(truth: Annotation, found: Record) -> float:
+    ends = truth.start_s + truth.duration_s, found.start_s + found.duration_s
+    time = max(min(ends) - max(truth.start_s, found.start_s), 0)
+    low, high = (found.center_hz + side * found.bandwidth_hz / 2 for side in (-1, 1))
+    shared = time * max(min(truth.high_hz, high) - max(truth.low_hz, low), 0)
+    areas = (
+        truth.duration_s * (truth.high_hz - truth.low_hz) + found.duration_s * found.bandwidth_hz
+    )
+    return shared / (areas - shared) if shared else 0.0
+
+
+def match(scene: Scene, agree: Callable[[Annotation, Record], bool]) -> dict[int, Record]:
+    """Pair annotations, by their index, with detections: one to one, best overlap first."""
+    pairs = [
+        (overlap, row, column)
+        for row, truth in enumerate(scene.truth)
+        for column, found in enumerate(scene.found)
+        if (overlap := iou(truth, found)) >= MIN_IOU and agree(truth, found)
+    ]
+    taken: dict[int, int] = {}
+    for _, row, column in sorted(pairs, reverse=True):
+        if row not in taken and column not in taken.values():
+            taken[row] = column
+    return {row: scene.found[column] for row, column in taken.items()}
+
+
+AGREEMENTS: dict[str, Callable[[Annotation, Record], bool]] = {
+    "any": lambda truth, found: True,
+    "family": lambda truth, found: family_of(truth.label) == found.family,
+    "class": lambda truth, found: spelling(truth.label) == spelling(found.label),
+}
+
+
+def report(scenes: Sequence[Scene]) -> dict[str, Any]:
+    truths, founds = sum(len(s.truth) for s in scenes), sum(len(s.found) for s in scenes)
+    scores: dict[str, Any] = {"annotations": truths, "detections": founds}
+    for name, agree in AGREEMENTS.items():
+        hits = sum(len(match(scene, agree)) for scene in scenes)
+        shares = hits / max(founds, 1), hits / max(truths, 1), 2 * hits / max(truths + founds, 1)
+        scores[name] = dict(zip(("precision", "recall", "f1"), shares, strict=True))
+
+    outcomes = [
+        (truth, matched.get(row))
+        for scene in scenes
+        for matched in [match(scene, AGREEMENTS["any"])]
+        for row, truth in enumerate(scene.truth)
+    ]
+    overlaps = [iou(truth, found) for truth, found in outcomes if found]
+    by_snr, by_family = defaultdict(list), defaultdict(list)
+    for truth, found in outcomes:
+        by_family[family_of(truth.label) or "other"].append((truth, found))
+        if truth.snr_db is not None:
+            by_snr[int(truth.snr_db // SNR_STEP_DB) * SNR_STEP_DB].append((truth, found))
+    return {
+        **scores,
+        "mean_iou": float(np.mean(overlaps or [0])),
+        "family_right": _tally(outcomes)["family_right"],
+        "by_snr_db": {f"{db} to {db + SNR_STEP_DB}": _tally(by_snr[db]) for db in sorted(by_snr)},
+        "by_family": {family: _tally(by_family[family]) for family in sorted(by_family)},
+    }
+
+
+def _tally(outcomes: Sequence[tuple[Annotation, Record | None]]) -> dict[str, float]:
+    right = [AGREEMENTS["family"](truth, found) for truth, found in outcomes if found]
+    found, named = len(right) / max(len(outcomes), 1), sum(right) / max(len(right), 1)
+    return {"signals": len(outcomes), "found": found, "family_right": named}

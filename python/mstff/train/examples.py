@@ -1,0 +1,92 @@
+"""Labelled examples: captures, as the real detector and channeliser hand them on."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+
+from mstff.classes import NOISE, UNKNOWN
+from mstff.dsp.arrays import Samples, log_uniform, pick
+from mstff.dsp.channeliser import OVERSAMPLING, PASSBAND, STOPBAND, Cutting, channelise
+from mstff.dsp.windows import unit_power
+from mstff.formats.bank import Bank
+from mstff.inference.detector import Detection, Detector
+from mstff.train.captures import Capture, Receiver
+
+MAX_LEN = 12_288
+SHARES = {NOISE: 3.3, "OOK": 3, "2FSK": 2.5, "OFDM": 3, "QPSK": 1.5, "AM-SSB": 1.5, "AM-DSB": 1.5}
+SHARES |= {"NBFM": 1.5, "WBFM": 1.3, "LORA": 1.3, "QAM16": 1.3, "CARRIER": 1.3}
+SHARES |= {"OQPSK": 0.7, "CPFSK": 0.7, "APSK": 0.7, UNKNOWN: 0.5}
+"""How often a class is drawn, where that is not 1: the varied and the common get more."""
+
+
+@dataclass(frozen=True)
+class Example:
+    samples: Samples
+    label: str
+    snr_db: float  # against all the noise in `samples`
+    band_snr_db: float  # within the signal's own width
+
+
+def draw_examples(
+    bank: Bank,
+    labels: Sequence[str],
+    count: int,
+    rng: np.random.Generator,
+    *,
+    raw_share: float = 0.0,
+    device: torch.device | None = None,
+) -> list[Example]:
+    """`raw_share` of them skip the front end, as windows do under `--per-window`."""
+    receiver = Receiver(bank, rng, device or torch.device("cpu"))
+    shares = {label: SHARES.get(label, 1.0) for label in labels}
+    examples: list[Example] = []
+    while len(examples) < count:
+        label, raw = pick(rng, shares), rng.random() < raw_share
+        capture = receiver.capture(label, tuned=raw)
+        band_snr_db = capture.snr_db - 10 * math.log10(capture.high - capture.low)
+        if raw:
+            samples = unit_power(capture.samples[:MAX_LEN])
+            examples.append(Example(samples, label, capture.snr_db, band_snr_db))
+        elif cutting := _cutting(capture, label, rng):
+            wrong = cutting.noise is not None and rng.random() < 0.35
+            errors = (log_uniform(rng, 0.75, 2.2), rng.normal(0, 0.04)) if wrong else (1, 0)
+            channel = channelise(cutting, *errors)
+            passed = min(channel.rate / OVERSAMPLING * (PASSBAND + STOPBAND), 1)
+            first = rng.integers(max(len(channel.samples) - MAX_LEN, 1))
+            samples = channel.samples[first : first + MAX_LEN].copy()
+            snr_db = capture.snr_db - 10 * math.log10(passed)
+            examples.append(Example(samples, label, snr_db, band_snr_db))
+    return examples
+
+
+def _cutting(capture: Capture, label: str, rng: np.random.Generator) -> Cutting | None:
+    """What the detector makes of a capture's signal, if it finds it."""
+    detector = Detector(pick(rng, {1.9e5: 3, 1e6: 2, 2.4e6: 1}))
+    found = detector.push(capture.samples) + detector.flush()
+    boxes = [one for one in found if not one.background]
+    whole_band = next((one.cutting for one in found if one.background and not one.eclipsed), None)
+    if label == NOISE:
+        wide = [one.cutting for one in boxes if one.cutting.high - one.cutting.low > 0.1]
+        if wide or not whole_band or rng.random() < 0.7:
+            return wide[0] if wide else whole_band
+        # A false alarm, anywhere.
+        width = log_uniform(rng, 0.005, 0.5)
+        low = rng.uniform(-0.5, 0.5 - width)
+        noise = float(np.var(whole_band.samples)) + 1e-9
+        return replace(whole_band, low=low, high=low + width, noise=noise)
+    best = max(boxes, key=lambda one: _coverage(one, capture), default=None)
+    if best and _coverage(best, capture) > (0.1 if label == "OFDM" else 0.25):
+        return best.cutting
+    # Steady OFDM that fills the band looks just like noise, which is far more common.
+    return whole_band if capture.snr_db > 3 and (label != "OFDM" or rng.random() < 0.4) else None
+
+
+def _coverage(detection: Detection, capture: Capture) -> float:
+    cutting = detection.cutting
+    band = min(cutting.high, capture.high) - max(cutting.low, capture.low)
+    time = min(detection.stop, capture.stop) - max(detection.start, capture.start)
+    area = (capture.high - capture.low) * (capture.stop - capture.start)
+    return max(band, 0) * max(time, 0) / area
