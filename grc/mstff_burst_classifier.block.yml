@@ -1,0 +1,48 @@
+id: mstff_burst_classifier
+label: Burst Classifier
+category: '[MSTFF]'
+flags: [python]
+
+parameters:
+  - id: model
+    label: Model
+    dtype: string
+    default: air-batok
+  - id: device
+    label: Run on
+    dtype: enum
+    default: onnx
+    options: [onnx, cpu, cuda]
+    option_labels: [Fast CPU path, Torch on the CPU, Torch on CUDA]
+    hide: part
+
+inputs:
+  - domain: message
+    id: bursts
+
+outputs:
+  - domain: message
+    id: records
+    optional: true
+
+asserts:
+  - ${ len(model) > 0 }
+
+templates:
+  imports: import mstff.blocks
+  make: |-
+    mstff.blocks.burst_classifier(model=${model}, device='${device}')
+
+documentation: |-
+  Names bursts, and drops those that are noise.
+
+  Input:
+    PDUs of complex samples. One from another source than the Signal Detector is searched for
+      its strongest signal first, using its sample_rate and frequency keys.
+  Output:
+    PDUs whose metadata is a record: id, final, start_s, duration_s, center_hz, bandwidth_hz,
+      snr_db, label, family and confidence.
+  Parameters:
+    Model: a shipped model's name, or a model file's path.
+
+file_format: 1

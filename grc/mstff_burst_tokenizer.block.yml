@@ -1,0 +1,46 @@
+id: mstff_burst_tokenizer
+label: BATok Burst Tokenizer
+category: '[MSTFF]'
+flags: [python]
+
+parameters:
+  - id: model
+    label: Model
+    dtype: string
+    default: air-batok
+  - id: device
+    label: Run on
+    dtype: enum
+    default: onnx
+    options: [onnx, cpu, cuda]
+    option_labels: [Fast CPU path, Torch on the CPU, Torch on CUDA]
+    hide: part
+
+inputs:
+  - domain: message
+    id: bursts
+
+outputs:
+  - domain: message
+    id: tokens
+    optional: true
+
+asserts:
+  - ${ len(model) > 0 }
+
+templates:
+  imports: import mstff.blocks
+  make: |-
+    mstff.blocks.burst_tokenizer(model=${model}, device='${device}')
+
+documentation: |-
+  Turns bursts of any length into BATok's tokens.
+
+  Input:
+    PDUs of 128 to 15,000,000 complex samples. Others are reported and skipped.
+  Output:
+    PDUs of floats, with the burst's metadata and the keys tokens and width.
+  Parameters:
+    Model: a shipped model's name, or a model file's path.
+
+file_format: 1

@@ -1,0 +1,71 @@
+id: mstff_scanner
+label: Signal Scanner
+category: '[MSTFF]'
+flags: [python]
+
+parameters:
+  - id: sample_rate
+    label: Sample rate
+    dtype: real
+    default: samp_rate
+  - id: center_freq
+    label: Centre frequency
+    dtype: real
+    default: '0'
+  - id: model
+    label: Model
+    dtype: string
+    default: air-batok
+  - id: strongest
+    label: Report
+    dtype: bool
+    default: 'False'
+    options: ['False', 'True']
+    option_labels: [Every signal, The strongest]
+  - id: device
+    label: Run on
+    dtype: enum
+    default: onnx
+    options: [onnx, cpu, cuda]
+    option_labels: [Fast CPU path, Torch on the CPU, Torch on CUDA]
+    hide: part
+
+inputs:
+  - domain: stream
+    dtype: complex
+
+outputs:
+  - domain: message
+    id: records
+    optional: true
+
+asserts:
+  - ${ len(model) > 0 }
+  - ${ sample_rate >= 0 }
+
+templates:
+  imports: import mstff.blocks
+  make: |-
+    mstff.blocks.scanner(sample_rate=${sample_rate}, center_freq=${center_freq}, model=${model}, device='${device}', strongest=${strongest})
+  callbacks:
+    - set_sample_rate(${sample_rate})
+    - set_center_freq(${center_freq})
+
+documentation: |-
+  Finds and names every signal in a wide band: the Signal Detector and the Burst Classifier in
+  one.
+
+  Input:
+    Complex samples.
+  Output:
+    PDUs whose metadata is a record: id, final, start_s, duration_s, center_hz, bandwidth_hz,
+      snr_db, label, family and confidence.
+  Parameters:
+    Sample rate: in Hz. 0 follows rx_rate tags.
+    Centre frequency: in Hz. rx_freq tags replace it. A change of either, or an rx_time tag,
+      ends every open signal.
+    Model: a shipped model's name, or a model file's path.
+    Report: every signal, as mstff scan does, or the strongest and else noise, as mstff classify
+      does.
+
+file_format: 1

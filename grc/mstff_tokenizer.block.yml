@@ -1,0 +1,60 @@
+id: mstff_tokenizer
+label: BATok Tokenizer
+category: '[MSTFF]'
+flags: [python]
+
+parameters:
+  - id: signal_len
+    label: Length
+    dtype: int
+    default: '1024'
+  - id: model
+    label: Model
+    dtype: string
+    default: air-batok
+  - id: width
+    label: Token width
+    dtype: int
+    default: '64'
+    hide: part
+  - id: device
+    label: Run on
+    dtype: enum
+    default: onnx
+    options: [onnx, cpu, cuda]
+    option_labels: [Fast CPU path, Torch on the CPU, Torch on CUDA]
+    hide: part
+
+inputs:
+  - domain: stream
+    dtype: complex
+    vlen: ${ signal_len }
+
+outputs:
+  - domain: stream
+    dtype: float
+    vlen: ${ width * (16 + 16 * ((signal_len >= 1024) + (signal_len >= 8192) + (signal_len >= 65536))) }
+
+asserts:
+  - ${ len(model) > 0 }
+  - ${ 128 <= signal_len <= 262144 }
+
+templates:
+  imports: import mstff.blocks
+  make: |-
+    mstff.blocks.tokenizer(signal_len=${signal_len}, model=${model}, device='${device}')
+
+documentation: |-
+  Turns vectors of samples into BATok's tokens. For longer signals, use the Burst Tokenizer.
+
+  Input:
+    Vectors of complex samples, at any gain.
+  Output:
+    Tokens, one after another in one vector: 16 of them below 1,024 samples, 32 below 8,192, 48
+      below 65,536, and then 64.
+  Parameters:
+    Length: samples in a vector.
+    Model: a shipped model's name, or a model file's path.
+    Token width: the model's; 64 for air-batok.
+
+file_format: 1

@@ -1,0 +1,68 @@
+id: mstff_transmitter
+label: Modulation Transmitter
+category: '[MSTFF]'
+flags: [python]
+
+parameters:
+  - id: modulations
+    label: Modulations
+    dtype: string
+    default: QPSK, GFSK, OOK
+  - id: width
+    label: Width
+    dtype: real
+    default: '0.25'
+  - id: burst_len
+    label: Burst length
+    dtype: int
+    default: '32768'
+  - id: gap_len
+    label: Gap length
+    dtype: int
+    default: '0'
+  - id: repeat
+    label: Repeat
+    dtype: bool
+    default: 'True'
+  - id: seed
+    label: Seed
+    dtype: int
+    default: '0'
+    hide: part
+
+outputs:
+  - domain: stream
+    dtype: complex
+
+asserts:
+  - ${ len(modulations) > 0 }
+  - ${ 0.002 <= width <= 0.5 }
+  - ${ 128 <= burst_len <= 4194304 }
+  - ${ gap_len >= 0 }
+  - ${ seed >= 0 }
+
+templates:
+  imports: import mstff.blocks
+  make: |-
+    mstff.blocks.transmitter(modulations=${modulations}, width=${width}, burst_len=${burst_len}, gap_len=${gap_len}, repeat=${repeat}, seed=${seed})
+  callbacks:
+    - set_modulations(${modulations})
+    - set_width(${width})
+
+documentation: |-
+  Sends each modulation in turn, on GNU Radio's own modulators. Pulse shape, rate, framing and
+  audio are drawn afresh for each burst.
+
+  Output:
+    Bursts of unit power, centred on 0 Hz. Each starts with an mstff_truth tag that gives its
+      label.
+  Parameters:
+    Modulations: names with commas between them, from OOK, PAM4, BPSK, QPSK, OQPSK, PI4DQPSK,
+      8PSK, QAM16, QAM64, APSK, 2FSK, GFSK, CPFSK, 4FSK, MFSK, OFDM, LORA, AM-DSB, AM-SSB, NBFM,
+      WBFM and CARRIER.
+    Width: roughly the share of the sample rate that a signal takes.
+    Burst length, Gap length: in samples.
+    Repeat: else the stream ends after the last modulation.
+    Seed: the same seed gives the same samples.
+
+file_format: 1

@@ -1,0 +1,25 @@
+"""GNU Radio blocks. They move samples, tags and messages; the work is done in `mstff.inference`."""
+
+from mstff.blocks.burst_classifier import burst_classifier
+from mstff.blocks.burst_tokenizer import burst_tokenizer
+from mstff.blocks.classifier import classifier
+from mstff.blocks.detector import detector
+from mstff.blocks.front_end import front_end
+from mstff.blocks.iq_window import iq_window
+from mstff.blocks.record_sink import record_sink
+from mstff.blocks.scanner import scanner
+from mstff.blocks.tokenizer import tokenizer
+from mstff.blocks.transmitter import transmitter
+
+__all__ = [
+    "burst_classifier",
+    "burst_tokenizer",
+    "classifier",
+    "detector",
+    "front_end",
+    "iq_window",
+    "record_sink",
+    "scanner",
+    "tokenizer",
+    "transmitter",
+]

@@ -1,0 +1,130 @@
+"""What every Python block needs to be safe in a flowgraph. Each class mixes into a gr block."""
+
+import logging
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pmt
+from gnuradio import gr
+
+from mstff.blocks.messages import Pmt
+
+Buffers = list[np.ndarray]
+WORK_DONE = -1
+LARGE_INPUT = 1 << 18  # samples
+LARGE_OUTPUT = 4096  # windows
+
+_log = logging.getLogger("mstff")
+_alive: list["Guarded"] = []
+
+
+class Guarded(gr.gateway.gateway_block):
+    """Outlives its last Python reference, and ends the flowgraph if it fails.
+
+    GNU Radio does not own a Python block, and waits for ever on one whose `work` raised.
+    """
+
+    error: Exception | None = None
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> "Guarded":
+        block = super().__new__(cls)
+        _alive.append(block)
+        return block
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.error = error
+            _log.exception("mstff %s failed: %s", self.name(), error)
+
+    def handle_general_work(self, *args: Any) -> int:
+        with self._reporting():
+            return int(super().handle_general_work(*args))
+        return WORK_DONE
+
+    def _enlarge_input(self) -> None:
+        """Make the upstream block allocate a large buffer, without waiting for it to fill.
+
+        A history is the only way to ask for that. `_fresh` leaves it out again.
+        """
+        self.set_history(LARGE_INPUT)
+
+    def _fresh(self, items: np.ndarray) -> np.ndarray:
+        return items[self.history() - 1 :]
+
+
+class Publisher(Guarded):
+    """Publishes on one port, including what it still holds when its stream ends.
+
+    The scheduler tells a block's subscribers that it is done, and only then calls its `stop`.
+    So the subscribers are hidden from the scheduler, and are told by `stop`, after the last PDU.
+    """
+
+    def _open_port(self, name: str) -> None:
+        self._port = pmt.intern(name)
+        self._subscribers: list[Pmt] = []
+        self.message_port_register_out(self._port)
+
+    def _last_messages(self) -> Iterable[Pmt]:
+        return ()
+
+    def start(self) -> bool:
+        subscribers = self.message_subscribers(self._port)
+        self._subscribers = [pmt.nth(k, subscribers) for k in range(pmt.length(subscribers))]
+        for subscriber in self._subscribers:
+            self.message_port_unsub(self._port, subscriber)
+        return True
+
+    @contextmanager
+    def _subscribed(self) -> Iterator[None]:
+        for subscriber in self._subscribers:
+            self.message_port_sub(self._port, subscriber)
+        try:
+            yield
+        finally:
+            for subscriber in self._subscribers:
+                self.message_port_unsub(self._port, subscriber)
+
+    def _publish(self, messages: Iterable[Pmt]) -> None:
+        if messages := list(messages):
+            with self._subscribed():
+                for message in messages:
+                    self.message_port_pub(self._port, message)
+
+    def stop(self) -> bool:
+        if self.error is None:
+            with self._reporting():
+                self._publish(self._last_messages())
+        if self.detail().done():  # not when the flowgraph is stopped or locked
+            time.sleep(0.01)  # a subscriber may read "done" before a PDU that arrives with it
+            with self._subscribed():
+                self.notify_msg_neighbors()
+        return True
+
+
+class Responder(Publisher, gr.basic_block):
+    """Answers each PDU with others. A PDU that it cannot use is reported and skipped."""
+
+    def __init__(self, name: str, inlet: str, outlet: str) -> None:
+        gr.basic_block.__init__(self, name, None, None)
+        self._inlet = pmt.intern(inlet)
+        self.message_port_register_in(self._inlet)
+        self.set_msg_handler(self._inlet, self.handle)
+        self._open_port(outlet)
+
+    def _answer(self, message: Pmt) -> Iterable[Pmt]:
+        raise NotImplementedError
+
+    def handle(self, message: Pmt) -> None:
+        with self._reporting():
+            self._publish(self._answer(message))
+
+    def stop(self) -> bool:
+        while self.detail().done() and self.nmsgs(self._inlet):
+            self.handle(self.delete_head_nowait(self._inlet))
+        return super().stop()

@@ -1,0 +1,13 @@
+from mstff.blocks.messages import burst_pdu
+from mstff.blocks.retuning import Retuning
+from mstff.blocks.stream_sink import StreamSink
+from mstff.inference.front_end import FrontEnd
+
+
+class detector(StreamSink):
+    """Find every signal in a wide band, and send each on as a centred, resampled burst."""
+
+    def __init__(self, sample_rate: float, center_freq: float = 0.0) -> None:
+        retuning = Retuning(sample_rate, center_freq)
+        stage = FrontEnd(retuning.initial.rate_hz, center_freq)
+        super().__init__("detector", "bursts", retuning, stage, burst_pdu)

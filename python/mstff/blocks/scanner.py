@@ -1,0 +1,21 @@
+from mstff.blocks.messages import record_pdu
+from mstff.blocks.retuning import Retuning
+from mstff.blocks.stream_sink import StreamSink
+from mstff.inference.classifier import SIGNAL_MODEL
+from mstff.inference.scanner import Scanner
+
+
+class scanner(StreamSink):
+    """Find and name every signal in a wide band: `detector` and `burst_classifier` in one."""
+
+    def __init__(
+        self,
+        sample_rate: float,
+        center_freq: float = 0.0,
+        model: str = SIGNAL_MODEL,
+        device: str = "onnx",
+        strongest: bool = False,
+    ) -> None:
+        retuning = Retuning(sample_rate, center_freq)
+        stage = Scanner(retuning.initial.rate_hz, center_freq, model, device, strongest)
+        super().__init__("scanner", "records", retuning, stage, record_pdu)

@@ -1,0 +1,49 @@
+"""Clean waveforms of every class, made by GNU Radio's modulators with seeded, varied settings."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from gnuradio.filter import pfb
+
+from mstff.blocks.waveforms import analogue, keyed, linear, spread
+from mstff.blocks.waveforms.chain import run_chain
+from mstff.dsp.arrays import Samples
+from mstff.dsp.windows import unit_power
+from mstff.errors import InputError
+
+NATURAL_WIDTH = 0.25
+"""About this share of the sample rate is occupied before any resampling. Slow keying, AM and a
+carrier are narrower."""
+SETTLING = 512  # samples dropped while the filters fill
+
+MAKERS: dict[str, Callable[[np.random.Generator, int], Samples]] = {
+    **{label: partial(linear.draw, label) for label in linear.POINTS},
+    **{label: partial(keyed.draw_fsk, label) for label in keyed.FSK_CLASSES},
+    "OOK": keyed.draw_ook,
+    "OFDM": spread.draw_ofdm,
+    "LORA": spread.draw_lora,
+    "AM-DSB": analogue.draw_dsb,
+    "AM-SSB": analogue.draw_ssb,
+    "NBFM": analogue.draw_nbfm,
+    "WBFM": analogue.draw_wbfm,
+    "CARRIER": analogue.draw_carrier,
+}
+
+
+def check_label(label: str) -> None:
+    if label not in MAKERS:
+        raise InputError(f"unknown modulation {label!r}: choose from {', '.join(MAKERS)}")
+
+
+def render(
+    label: str, length: int, rng: np.random.Generator, width: float = NATURAL_WIDTH
+) -> Samples:
+    """`length` samples of unit power, centred on 0 Hz, about `width` of the sample rate wide."""
+    check_label(label)
+    ratio = NATURAL_WIDTH / width
+    # Every maker returns at least the samples that it is asked for.
+    samples = MAKERS[label](rng, int(length / ratio) + 2 * SETTLING)
+    if ratio != 1:
+        samples = run_chain(samples, pfb.arb_resampler_ccf(ratio))
+    return unit_power(samples[int(SETTLING * ratio) :][:length])

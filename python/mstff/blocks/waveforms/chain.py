@@ -1,0 +1,17 @@
+"""Run an array through a chain of GNU Radio blocks."""
+
+import numpy as np
+from gnuradio import blocks, gr
+
+from mstff.dsp.arrays import Samples
+
+
+def run_chain(data: np.ndarray, *chain: gr.basic_block) -> Samples:
+    """Real or complex data in, with rows as vectors; the chain's complex output back."""
+    make_source = blocks.vector_source_c if np.iscomplexobj(data) else blocks.vector_source_f
+    source = make_source(data.ravel().tolist(), False, data[0].size)
+    sink = blocks.vector_sink_c()
+    flowgraph = gr.top_block()
+    flowgraph.connect(source, *chain, sink)
+    flowgraph.run()
+    return np.array(sink.data(), np.complex64)

@@ -1,0 +1,1 @@
+"""Flowgraphs and scenes that make data."""

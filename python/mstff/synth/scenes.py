@@ -1,0 +1,76 @@
+"""Wideband scenes: several signals that do not overlap, in white noise, with their truth."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mstff.blocks.waveforms import MAKERS, check_label, render
+from mstff.dsp.arrays import Samples, log_uniform
+from mstff.dsp.channeliser import holding
+from mstff.errors import InputError
+from mstff.formats.sigmf_files import Annotation
+from mstff.inference.tuning import Tuning
+
+LENGTHS = (1 << 16, 1 << 25)
+WIDTHS = (0.015, 0.15)  # of the sample rate
+GUARD = 0.8  # each signal keeps this many nominal widths clear on either side of its centre
+TRIES = 100
+
+
+@dataclass(frozen=True)
+class Plan:
+    rate_hz: float = 2.4e6
+    center_hz: float = 0.0
+    length: int = 1 << 20
+    signals: tuple[int, int] = (2, 5)
+    snr_db: tuple[float, float] = (10, 30)  # within each signal's width
+    labels: tuple[str, ...] = ()  # all, if empty
+
+    def __post_init__(self) -> None:
+        Tuning(self.rate_hz, self.center_hz)
+        for label in self.labels:
+            check_label(label)
+        if not LENGTHS[0] <= self.length <= LENGTHS[1]:
+            raise InputError(f"a scene of {self.length} samples: give {LENGTHS[0]} to {LENGTHS[1]}")
+        if not (self.signals[0] <= self.signals[1] <= 100 and self.snr_db[0] <= self.snr_db[1]):
+            raise InputError("give each range from least to most, and at most 100 signals")
+
+
+def make_scene(plan: Plan, rng: np.random.Generator) -> tuple[Samples, list[Annotation]]:
+    """The noise has unit power. A signal for which no room is found is left out."""
+    samples = rng.standard_normal(2 * plan.length, np.float32).view(np.complex64) * 0.5**0.5
+    truth = []
+    for start, stop, center, width in _places(plan, rng):
+        label = str(rng.choice(plan.labels or list(MAKERS)))
+        signal = render(label, stop - start, rng, width)
+        low, high = holding(np.abs(np.fft.fftshift(np.fft.fft(signal))) ** 2, 0.99)
+        snr_db = rng.uniform(*plan.snr_db)
+        # Where a carrier holds nearly all of the power, the sidebands must still be heard.
+        heard = max((high - low) / len(signal), width / 3)
+        shift = np.exp(2j * np.pi * (center * np.arange(len(signal)) + rng.random()))
+        samples[start:stop] += signal * shift * (heard * 10 ** (snr_db / 10)) ** 0.5
+        snr_db += 10 * np.log10(heard * len(signal) / (high - low))
+        edges = [
+            plan.center_hz + (center + k / len(signal) - 0.5) * plan.rate_hz for k in (low, high)
+        ]
+        span = start / plan.rate_hz, len(signal) / plan.rate_hz
+        truth.append(Annotation(*span, edges[0], edges[1], label, round(float(snr_db), 2)))
+    return samples, sorted(truth)
+
+
+def _places(plan: Plan, rng: np.random.Generator) -> list[tuple[int, int, float, float]]:
+    wanted, pause = rng.integers(plan.signals[0], plan.signals[1] + 1), plan.length // 20
+    places: list[tuple[int, int, float, float]] = []
+    for _ in range(TRIES * wanted):
+        width, length = log_uniform(rng, *WIDTHS), int(plan.length * log_uniform(rng, 0.1, 0.9))
+        center, start = rng.uniform(-1, 1) * (0.48 - width), int(rng.integers(plan.length - length))
+        if all(
+            start > stop + pause
+            or start + length < first - pause
+            or abs(center - other) > GUARD * (width + other_width)
+            for first, stop, other, other_width in places
+        ):
+            places.append((start, start + length, center, width))
+        if len(places) == wanted:
+            break
+    return places
