@@ -1,0 +1,43 @@
+"""The `mstff` command. Each subcommand imports its machinery only when it runs."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from mstff import __version__
+from mstff.cli import classify, demo, doctor, evaluate, generate, grc, scan, tokenize, train
+from mstff.cli.options import Parser
+from mstff.errors import InputError
+
+COMMANDS = (classify, scan, tokenize, generate, train, evaluate, demo, grc, doctor)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    # Our matrices are small, and BLAS's idle threads would spin on the engine's cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    parser = Parser(prog="mstff", description="Tell what is on the air.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in COMMANDS:
+        name = module.__name__.rpartition(".")[2]
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    try:
+        args = parser.parse_args(arguments)
+        return args.run(args) or 0
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        return 130
+    except InputError as error:
+        problem = str(error)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        problem = f"{place}{error.strerror or error}: check the path, its permissions and the disk"
+    except ModuleNotFoundError as error:
+        package = (error.name or "").partition(".")[0]
+        problem = f"this needs {package}: {doctor.MENDS.get(package, 'reinstall gr-mstff')}"
+    print(f"mstff: {problem}", file=sys.stderr)
+    return 1

@@ -1,0 +1,80 @@
+"""Say what is missing, and how to mend it."""
+
+import argparse
+import importlib
+import shutil
+from collections.abc import Callable
+from functools import partial
+
+from mstff.cli.grc import blocks_folder
+
+TRAIN_EXTRA = "run `pip install '.[train]'` in the gr-mstff folder"
+REINSTALL = "run `pip install .` in the gr-mstff folder"
+MENDS = {
+    "gnuradio": "install GNU Radio 3.10 (`apt install gnuradio`) and use its Python, as `./run` does",
+    "torch": TRAIN_EXTRA,
+    "onnx": TRAIN_EXTRA,
+}
+MENDS["pmt"] = MENDS["gnuradio"]
+ESSENTIAL = ("numpy", "scipy", "safetensors", "sigmf", "soundfile")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """It takes none."""
+
+
+def run(args: argparse.Namespace) -> int:
+    """Fails only if files cannot be classified."""
+    healthy = [_check(name, partial(_version, name), REINSTALL) for name in ESSENTIAL]
+    healthy.append(_check("models", _models, REINSTALL))
+    numpy_hint = "; Debian 12's build also needs `pip install 'numpy<2'`"
+    _check("GNU Radio", _gnuradio, f"blocks need it: {MENDS['gnuradio']}{numpy_hint}")
+    _check("Companion", _companion, "`mstff grc` needs it: install GNU Radio's Companion")
+    _check("torch", _torch, f"training needs it: {TRAIN_EXTRA}")
+    return int(not all(healthy))
+
+
+def _check(name: str, probe: Callable[[], str], mend: str) -> bool:
+    try:
+        print(f"ok       {name:12}{probe()}")
+    except Exception as error:  # a broken native library can raise anything
+        print(f"MISSING  {name:12}{mend} ({str(error).partition(chr(10))[0]})")
+        return False
+    return True
+
+
+def _version(name: str) -> str:
+    return str(importlib.import_module(name).__version__)
+
+
+def _models() -> str:
+    import numpy as np
+
+    from mstff.inference.classifier import SIGNAL_MODEL, WINDOW_MODEL, SignalClassifier
+    from mstff.models.file import shipped_names
+
+    for name in {*shipped_names(), SIGNAL_MODEL, WINDOW_MODEL}:
+        SignalClassifier(name)(np.ones(1024, np.complex64))
+    return f"{', '.join(shipped_names())} run on ONNX Runtime {_version('onnxruntime')}"
+
+
+def _gnuradio() -> str:
+    from gnuradio import gr
+
+    importlib.import_module("mstff.blocks")
+    if (gr.major_version(), gr.api_version()) != ("3", "10"):
+        raise RuntimeError(f"found {gr.version()}")
+    return str(gr.version())
+
+
+def _companion() -> str:
+    if not shutil.which("gnuradio-companion"):
+        raise FileNotFoundError("not on PATH")
+    return f"our blocks are in {blocks_folder()}"
+
+
+def _torch() -> str:
+    import torch
+
+    _version("onnx")
+    return f"{torch.__version__}, {'with' if torch.cuda.is_available() else 'without'} CUDA"

@@ -1,0 +1,67 @@
+"""Make data with GNU Radio's modulators."""
+
+import argparse
+
+from mstff.cli import options
+from mstff.errors import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    kinds = parser.add_subparsers(required=True, metavar="KIND")
+
+    bank = kinds.add_parser("bank", help="clean waveforms of every class, for `mstff train`")
+    options.add_out(bank, "the .npz file to write")
+    bank.add_argument("--variants", type=options.count, default=600, help="of each class")
+    bank.add_argument("--length", type=options.count, default=16384, help="samples in each")
+    bank.set_defaults(make=_bank)
+
+    scenes = kinds.add_parser("scenes", help="wideband SigMF recordings, with their truth")
+    options.add_out(scenes, "the folder to fill")
+    scenes.add_argument("--count", type=options.count, default=10)
+    scenes.add_argument("--rate", type=options.hertz, default=2.4e6)
+    scenes.add_argument("--freq", type=options.hertz, default=0.0)
+    scenes.add_argument("--length", type=options.count, default=1 << 20, help="samples in each")
+    pair = {"nargs": 2, "metavar": ("LEAST", "MOST")}
+    scenes.add_argument("--signals", type=options.seed, default=(2, 5), **pair)  # type: ignore[arg-type]
+    scenes.add_argument("--snr", type=float, default=(10, 30), help="in dB", **pair)  # type: ignore[arg-type]
+    scenes.add_argument("--classes", nargs="+", default=(), help="default: all")
+    scenes.set_defaults(make=_scenes)
+
+    for kind in (bank, scenes):
+        kind.add_argument("--seed", type=options.seed, default=0)
+
+
+def run(args: argparse.Namespace) -> None:
+    args.make(args)
+    print(f"Wrote {args.out}")
+
+
+def _bank(args: argparse.Namespace) -> None:
+    from mstff.formats.atomic import check_target
+    from mstff.synth.bank import make_bank
+
+    check_target(args.out, args.force)
+    if args.variants < 2 or args.length < 4096:
+        raise InputError(
+            "a bank this small cannot train: give 2 variants and 4096 samples, or more"
+        )
+    make_bank(args.variants, args.length, args.seed).save(args.out)
+
+
+def _scenes(args: argparse.Namespace) -> None:
+    import numpy as np
+    from tqdm import tqdm
+
+    from mstff.formats import sigmf_files
+    from mstff.formats.atomic import check_target
+    from mstff.synth.scenes import Plan, make_scene
+
+    plan = Plan(args.rate, args.freq, args.length, args.signals, args.snr, tuple(args.classes))
+    args.out.mkdir(parents=True, exist_ok=True)
+    paths = [args.out / f"scene-{number:05}.sigmf-meta" for number in range(args.count)]
+    for path in paths:
+        check_target(path, args.force)
+        check_target(path.with_suffix(".sigmf-data"), args.force)
+    for number, path in enumerate(tqdm(paths, unit="scene", disable=None)):
+        samples, truth = make_scene(plan, np.random.default_rng([args.seed, number]))
+        sigmf_files.write(path, samples, plan.rate_hz, plan.center_hz, truth)

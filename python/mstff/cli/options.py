@@ -1,0 +1,74 @@
+"""Options that several subcommands share."""
+
+import argparse
+import math
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+from mstff.errors import InputError
+
+if TYPE_CHECKING:
+    from mstff.formats.sources import Segment
+
+PREFIXES = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see `{self.prog} --help`)")
+
+
+def hertz(text: str) -> float:
+    match = re.fullmatch(
+        r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*([kmg]?)(?:hz)?", text.lower()
+    )
+    if not match or not math.isfinite(value := float(match[1]) * PREFIXES[match[2]]):
+        raise argparse.ArgumentTypeError(
+            f"cannot read {text!r}: write it as 2400000, 2.4e6 or 2.4M"
+        )
+    return round(value, 6)
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"cannot use {text!r}: give a whole number above 0")
+    return int(text)
+
+
+def seed(text: str) -> int:
+    return 0 if text == "0" else count(text)
+
+
+def add_source(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", metavar="SOURCE", help="an I/Q file, or - for standard input")
+    parser.add_argument(
+        "--rate", type=hertz, help="sample rate, such as 2.4M; wins over the file's"
+    )
+    parser.add_argument("--freq", type=hertz, help="centre frequency; wins over the file's")
+    parser.add_argument("--format", help="cf32, cs16, cs8, cu8, wav or sigmf; else by extension")
+
+
+def add_model(parser: argparse.ArgumentParser, default: str) -> None:
+    parser.add_argument("--model", metavar="NAME_OR_PATH", help=f"default: {default}")
+    parser.add_argument(
+        "--device",
+        choices=["onnx", "cpu", "cuda"],
+        default="onnx",
+        help="onnx is the fast CPU path (default); cpu and cuda run torch",
+    )
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
+
+
+def add_out(parser: argparse.ArgumentParser, what: str) -> None:
+    parser.add_argument("--out", type=Path, required=True, help=what)
+    parser.add_argument("--force", action="store_true", help="replace it if it exists")
+
+
+def segments(args: argparse.Namespace) -> list["Segment"]:
+    from mstff.formats.sources import open_source
+
+    return open_source(args.source, args.format, args.rate, args.freq)
