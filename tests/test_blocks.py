@@ -125,7 +125,6 @@ def test_a_foreign_burst_is_named_and_a_bad_message_is_skipped():
     block, records = ours.burst_classifier(), []
     sink, flowgraph = ours.record_sink(records.append), gr.top_block()
     flowgraph.msg_connect(block, "records", sink, "records")
-    flowgraph.start()
     burst = pmt.cons(
         pmt.to_pmt({"sample_rate": RATE}), pmt.init_c32vector(40_000, samples.tolist())
     )
@@ -134,7 +133,7 @@ def test_a_foreign_burst_is_named_and_a_bad_message_is_skipped():
     block.to_basic_block()._post(
         pmt.intern("system"), pmt.cons(pmt.intern("done"), pmt.from_long(1))
     )
-    flowgraph.wait()
+    finish(flowgraph)
     assert [(r.family, round(r.center_hz, -4)) for r in records] == [("FSK", 2e5)]
     assert isinstance(block.error, InputError)
 

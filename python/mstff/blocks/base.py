@@ -73,6 +73,10 @@ class Publisher(Guarded):
     def _last_messages(self) -> Iterable[Pmt]:
         return ()
 
+    def _ended(self) -> bool:
+        """Whether the input ran out, as it has not when the flowgraph is stopped or locked."""
+        return bool(self.detail().done() or self.finished())
+
     def start(self) -> bool:
         subscribers = self.message_subscribers(self._port)
         self._subscribers = [pmt.nth(k, subscribers) for k in range(pmt.length(subscribers))]
@@ -100,7 +104,7 @@ class Publisher(Guarded):
         if self.error is None:
             with self._reporting():
                 self._publish(self._last_messages())
-        if self.detail().done():  # not when the flowgraph is stopped or locked
+        if self._ended():
             time.sleep(0.01)  # a subscriber may read "done" before a PDU that arrives with it
             with self._subscribed():
                 self.notify_msg_neighbors()
@@ -125,6 +129,6 @@ class Responder(Publisher, gr.basic_block):
             self._publish(self._answer(message))
 
     def stop(self) -> bool:
-        while self.detail().done() and self.nmsgs(self._inlet):
+        while self._ended() and self.nmsgs(self._inlet):
             self.handle(self.delete_head_nowait(self._inlet))
         return super().stop()

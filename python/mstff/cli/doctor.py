@@ -11,7 +11,7 @@ from mstff.cli.grc import blocks_folder
 TRAIN_EXTRA = "run `pip install '.[train]'` in the gr-mstff folder"
 REINSTALL = "run `pip install .` in the gr-mstff folder"
 MENDS = {
-    "gnuradio": "install GNU Radio 3.10 (`apt install gnuradio`) and use its Python, as `./run` does",
+    "gnuradio": "`apt install gnuradio` (3.10) and use its Python, as `./run` does",
     "torch": TRAIN_EXTRA,
     "onnx": TRAIN_EXTRA,
 }

@@ -36,9 +36,8 @@ def run(args: argparse.Namespace) -> None:
     for name in ("any", "family", "class"):
         one = scores[name]
         print(f"{name:12}{one['precision']:9.3f}{one['recall']:8.3f}{one['f1']:8.3f}")
-    print(
-        f"mean IoU {scores['mean_iou']:.3f}; family right in {scores['family_right']:.1%} of those found"
-    )
+    print(f"mean IoU {scores['mean_iou']:.3f}")
+    print(f"family right in {scores['family_right']:.1%} of those found")
     for title in ("by_snr_db", "by_family"):
         if scores[title]:
             print(f"\n{title.replace('_', ' '):12}  signals   found  family right")

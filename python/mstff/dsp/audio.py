@@ -14,7 +14,7 @@ def speech(rng: np.random.Generator, length: int, rate_hz: float) -> Reals:
     sound: list[Reals] = []
     while sum(map(len, sound)) < length:
         count = int(rng.uniform(0.06, 0.28) * rate_hz)
-        glide = np.linspace(*rng.uniform(0.85, 1.2, 2), count)
+        glide = np.linspace(rng.uniform(0.85, 1.2), rng.uniform(0.85, 1.2), count)
         cycles = np.cumsum(pitch_hz * glide / rate_hz)
         voiced = rng.random() < 0.8 or not sound
         source = 0.01 * rng.standard_normal(count)

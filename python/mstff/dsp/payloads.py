@@ -10,7 +10,7 @@ def symbols(rng: np.random.Generator, count: int, order: int, plain: float = 0.5
     data = rng.integers(order, size=count)
     if rng.random() < plain:
         return data
-    packet = data[: int(log_uniform(rng, 48, 1500))].copy()
+    packet: Integers = data[: int(log_uniform(rng, 48, 1500))].copy()
     if rng.random() < 0.4:  # unwhitened fields, mostly zeros
         idle = np.resize(np.repeat(rng.random(len(packet) // 4 + 1) < 0.25, 4), len(packet))
         packet[idle] = 0

@@ -62,11 +62,10 @@ def open_source(
             )
         center = (own_center_hz or 0.0) if center_hz is None else center_hz
         segments.append(Segment(float(rate), float(center), chunks))
-    while segments and (first := next(segments[0].chunks, None)) is None:
-        del segments[0]
-    if not segments:
-        raise InputError(f"{shown} holds no samples: check that the recording ran")
-    return [segments[0]._replace(chunks=chain([first], segments[0].chunks)), *segments[1:]]
+    for place, segment in enumerate(segments):
+        if (first := next(segment.chunks, None)) is not None:
+            return [segment._replace(chunks=chain([first], segment.chunks)), *segments[place + 1 :]]
+    raise InputError(f"{shown} holds no samples: check that the recording ran")
 
 
 def _raw_chunks(name: str, part: np.dtype) -> Iterator[Samples]:

@@ -45,5 +45,6 @@ def decide(
     chosen = np.select(sure, [by_class.argmax(axis=1), len(classes) + by_family.argmax(axis=1)], -1)
     confidence = np.select(sure, [class_p, family_p], 1 - family_p).astype(float).round(4)
     return [
-        Verdict(*answers[k], p) for k, p in zip(chosen.tolist(), confidence.tolist(), strict=True)
+        Verdict(answers[k][0], answers[k][1], p)
+        for k, p in zip(chosen.tolist(), confidence.tolist(), strict=True)
     ]

@@ -30,7 +30,7 @@ def power(x: Tensor) -> float:
 
 
 def resample(x: Tensor, length: int) -> Tensor:
-    """To `length` samples. What does not fit the new band is cut off, as a receiver's filter does."""
+    """To `length` samples. What does not fit the new band is cut off, as by a receiver's filter."""
     spectrum, half = torch.fft.fft(x, norm="forward"), min(len(x), length) // 2
     zeros = spectrum.new_zeros(length - 2 * half)
     return torch.fft.ifft(torch.cat([spectrum[:half], zeros, spectrum[-half:]]), norm="forward")

@@ -69,8 +69,8 @@ class Task:
         if isinstance(network, BATok):
             return losses.class_and_family(network(batch.iq[:, 0])[0], batch.labels, self._kin)
         features = network.features(batch.iq.flatten(0, 1))
-        targets = (target.repeat_interleave(rows) for target in (batch.labels, batch.snr_db))
-        terms = losses.mstffnet_terms(network, features, *targets, smoothing=0.01)
+        labels, snr_db = (target.repeat_interleave(rows) for target in (batch.labels, batch.snr_db))
+        terms = losses.mstffnet_terms(network, features, labels, snr_db, smoothing=0.01)
         # Verdicts come from the mean of many windows' logits, so that mean is trained too.
         pooled = 1.5 * features.logits.unflatten(0, (signals, rows)).mean(1)
         total = 0.5 * losses.class_and_family(pooled, batch.labels, self._kin)

@@ -1,4 +1,4 @@
-"""MSTFFNet's two encoders (section 3.1). Each maps (batch, 2, samples) to (batch, tokens, width)."""
+"""MSTFFNet's two encoders (section 3.1). Each maps (batch, 2, length) to (batch, tokens, width)."""
 
 import math
 
