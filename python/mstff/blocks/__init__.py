@@ -2,7 +2,9 @@
 
 from mstff.blocks.burst_classifier import burst_classifier
 from mstff.blocks.burst_tokenizer import burst_tokenizer
+from mstff.blocks.channel import channel
 from mstff.blocks.classifier import classifier
+from mstff.blocks.dataset_sink import dataset_sink
 from mstff.blocks.detector import detector
 from mstff.blocks.front_end import front_end
 from mstff.blocks.iq_window import iq_window
@@ -14,7 +16,9 @@ from mstff.blocks.transmitter import transmitter
 __all__ = [
     "burst_classifier",
     "burst_tokenizer",
+    "channel",
     "classifier",
+    "dataset_sink",
     "detector",
     "front_end",
     "iq_window",

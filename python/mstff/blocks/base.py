@@ -2,7 +2,8 @@
 
 import logging
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,6 +12,7 @@ import pmt
 from gnuradio import gr
 
 from mstff.blocks.messages import Pmt
+from mstff.errors import InputError
 
 Buffers = list[np.ndarray]
 WORK_DONE = -1
@@ -40,7 +42,8 @@ class Guarded(gr.gateway.gateway_block):
             yield
         except Exception as error:
             self.error = error
-            _log.exception("mstff %s failed: %s", self.name(), error)
+            trace = not isinstance(error, InputError | OSError)
+            _log.error("mstff %s failed: %s", self.name(), error, exc_info=trace)
 
     def handle_general_work(self, *args: Any) -> int:
         with self._reporting():
@@ -132,3 +135,22 @@ class Responder(Publisher, gr.basic_block):
         while self._ended() and self.nmsgs(self._inlet):
             self.handle(self.delete_head_nowait(self._inlet))
         return super().stop()
+
+
+def run(
+    flowgraph: gr.top_block, blocks: Iterable[Guarded], tick: Callable[[], object] = lambda: None
+) -> None:
+    """Run to the end, or to Ctrl-C, and raise the first block's failure instead of logging it."""
+    _log.disabled = True
+    flowgraph.start()
+    with ThreadPoolExecutor(1) as waiter:
+        try:
+            ending = [waiter.submit(flowgraph.wait)]
+            while wait(ending, 0.2).not_done:
+                tick()
+        finally:
+            flowgraph.stop()
+            _log.disabled = False
+    for block in blocks:
+        if block.error:
+            raise block.error

@@ -16,6 +16,7 @@ SIGNAL_TAG = "mstff_signal"
 SPOILED_TAG = "mstff_spoiled"
 HOP_TAG = "mstff_hop"
 TRUTH_TAG = "mstff_truth"
+RUN_TAG = "mstff_run"
 
 
 def to_dict(fields: Mapping[str, Any]) -> Pmt:

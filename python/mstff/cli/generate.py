@@ -9,6 +9,16 @@ from mstff.errors import InputError
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     kinds = parser.add_subparsers(required=True, metavar="KIND")
 
+    radioml = kinds.add_parser("radioml", help="labelled windows of RadioML2016's classes")
+    options.add_out(radioml, "the .h5 file to write, or .pkl for RadioML's own layout")
+    add = radioml.add_argument
+    add("--profile", default="correct", help="or 2016.10a or 2016.10b, with those sets' defects")
+    add("--windows", type=options.count, help="for each class and SNR; default: as published")
+    add("--length", type=options.count, default=128, help="samples in a window")
+    add("--snrs", type=float, nargs="+", default=range(-20, 20, 2), help="default: -20 -18 ... 18")
+    add("--audio", default="", metavar="WAV", help="the sound for AM and FM; default: synthetic")
+    radioml.set_defaults(make=_radioml)
+
     bank = kinds.add_parser("bank", help="clean waveforms of every class, for `mstff train`")
     options.add_out(bank, "the .npz file to write")
     bank.add_argument("--variants", type=options.count, default=600, help="of each class")
@@ -27,13 +37,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     scenes.add_argument("--classes", nargs="+", default=(), help="default: all")
     scenes.set_defaults(make=_scenes)
 
-    for kind in (bank, scenes):
+    for kind in (radioml, bank, scenes):
         kind.add_argument("--seed", type=options.seed, default=0)
 
 
 def run(args: argparse.Namespace) -> None:
     args.make(args)
     print(f"Wrote {args.out}")
+
+
+def _radioml(args: argparse.Namespace) -> None:
+    from mstff.synth.radioml import make_radioml
+
+    settings = {"window_len": args.length, "snrs_db": args.snrs, "audio": args.audio}
+    make_radioml(
+        args.out, args.profile, args.windows, **settings, seed=args.seed, overwrite=args.force
+    )
 
 
 def _bank(args: argparse.Namespace) -> None:

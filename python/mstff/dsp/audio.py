@@ -67,5 +67,15 @@ def limited(rng: np.random.Generator, sound: Reals) -> Reals:
     return squeezed / np.abs(squeezed).max()
 
 
+def audible_stretch(rng: np.random.Generator, sound: Reals, length: int) -> Reals:
+    """`length` samples from anywhere in a looped sound, but not from one of its pauses."""
+    places = np.arange(length)
+    stretches = sound.take(rng.integers(len(sound), size=(4, 1)) + places, mode="wrap")
+    quietest = np.min([part.std(axis=1) for part in np.array_split(stretches, 4, axis=1)], axis=0)
+    if quietest.max() > 0.1 * sound[:: len(sound) // 4096 + 1].std():
+        return stretches[quietest.argmax()]
+    return sound.take(np.abs(sound).argmax() - length // 2 + places, mode="wrap")
+
+
 def _unit(sound: Reals) -> Reals:
     return sound / (np.sqrt(np.mean(sound**2)) + 1e-12)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from gnuradio import channels, gr
 
 import mstff.blocks
+from mstff.blocks.base import run
 from mstff.records import Record
 
 PROGRAMME = ("BPSK", "QPSK", "QAM16", "OOK", "GFSK", "4FSK", "OFDM", "LORA", "NBFM", "AM-SSB")
@@ -32,7 +33,4 @@ def run_demo(on_record: Callable[[int, Record], object], snr_db: float, seed: in
     flowgraph = gr.top_block()
     flowgraph.connect(source, channel, scanner)
     flowgraph.msg_connect(scanner, "records", sink, "records")
-    flowgraph.run()
-    for block in (source, scanner, sink):
-        if block.error:
-            raise block.error
+    run(flowgraph, (source, scanner, sink))

@@ -1,6 +1,6 @@
 """Clean waveforms of every class, made by GNU Radio's modulators with seeded, varied settings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 
 import numpy as np
@@ -31,9 +31,9 @@ MAKERS: dict[str, Callable[[np.random.Generator, int], Samples]] = {
 }
 
 
-def check_label(label: str) -> None:
-    if label not in MAKERS:
-        raise InputError(f"unknown modulation {label!r}: choose from {', '.join(MAKERS)}")
+def check_label(label: str, known: Collection[str] = MAKERS) -> None:
+    if label not in known:
+        raise InputError(f"unknown modulation {label!r}: choose from {', '.join(known)}")
 
 
 def render(

@@ -1,0 +1,70 @@
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pmt
+from gnuradio import channels, gr
+
+from mstff.blocks.base import Buffers, Guarded
+from mstff.blocks.messages import RUN_TAG, TRUTH_TAG, to_dict
+from mstff.blocks.transmitter import check_burst_len
+from mstff.blocks.waveforms.chain import run_chain
+from mstff.blocks.waveforms.radioml import RATE_HZ, profile_named
+from mstff.dsp.arrays import Samples
+from mstff.dsp.windows import unit_power
+from mstff.errors import InputError
+
+SNRS_DB = tuple(range(-20, 20, 2))
+EDGE = 32  # samples at either end of a run that hold the channel's transients
+PUBLISHED_SEED = 100
+"""Fading has changed since the sets were made. This seed tilts a spectrum as theirs, 0x1337, did."""
+
+
+class channel(Guarded, gr.sync_block):
+    """RadioML's channel, afresh for each run. Each modulation's runs take the SNRs in turn."""
+
+    def __init__(
+        self,
+        snrs_db: Sequence[float] = SNRS_DB,
+        run_len: int = 32768,
+        profile: str = "correct",
+        seed: int = 0,
+    ) -> None:
+        check_burst_len(run_len)
+        self._snrs_db = np.ravel(snrs_db).astype(float).tolist()
+        if not self._snrs_db or not all(abs(snr_db) <= 100 for snr_db in self._snrs_db):
+            raise InputError(f"the SNRs are {self._snrs_db}: give some from -100 to 100 dB")
+        self._profile, self._run_len = profile_named(profile), int(run_len)
+        self._about = {"profile": profile, "seed": seed, "samples": self._run_len}
+        self._rng = np.random.default_rng([seed, 1])  # not a transmitter's numbers
+        self._turns: Counter[str] = Counter()
+        gr.sync_block.__init__(self, "channel", [np.complex64], [np.complex64])
+        self.set_output_multiple(self._run_len)
+
+    def work(self, input_items: Buffers, output_items: Buffers) -> int:
+        length, rng, label = self._run_len, self._rng, self._label()
+        snr_db = self._snrs_db[self._turns[label] % len(self._snrs_db)]
+        self._turns[label] += 1
+        sigma = (0.5 * 10 ** (-self._profile.true_snr_db(snr_db, label) / 10)) ** 0.5
+        # The stock model's own noise repeats a pool of 8,192 values, so runs would share it.
+        noise = rng.standard_normal(2 * length, np.float32).view(np.complex64)
+        output_items[0][:length] = self._faded(input_items[0][:length]) + sigma * noise
+        run = to_dict({**self._about, "label": label, "snr_db": snr_db})
+        self.add_item_tag(0, self.nitems_written(0), pmt.intern(RUN_TAG), run)
+        return length
+
+    def _label(self) -> str:
+        tags = self.get_tags_in_window(0, 0, self._run_len, pmt.intern(TRUTH_TAG))
+        truths = [(tag.offset - self.nitems_read(0), pmt.to_python(tag.value)) for tag in tags]
+        if any(offset or truth["samples"] != self._run_len for offset, truth in truths):
+            raise InputError(f"a run is not one burst: send {self._run_len} samples, with no gap")
+        return truths[0][1]["label"] if truths else ""
+
+    def _faded(self, samples: Samples) -> Samples:
+        """At unit power, so that the SNR is what the label says."""
+        seed = PUBLISHED_SEED if self._profile.defective else int(self._rng.integers(1, 1 << 24))
+        walks, fader = (0.01, 50, 0.01, 500), (8, 1, True, 4, [0, 0.9, 1.7], [1, 0.8, 0.3], 8)
+        model = channels.dynamic_channel_model(RATE_HZ, *walks, *fader, 0, seed)
+        spare = 2 * EDGE + len(samples) // 2000  # the clock may run fast by 250 ppm
+        faded = run_chain(np.pad(samples, (0, spare), "edge"), model)[: len(samples)]
+        return unit_power(faded) * np.complex64(np.exp(2j * np.pi * self._rng.random()))

@@ -1,0 +1,36 @@
+"""Labelled windows: our own data sets, and the public ones as they are downloaded."""
+
+from pathlib import Path
+
+from mstff.errors import InputError
+from mstff.formats.datasets import hdf5, hisarmod, pickles
+from mstff.formats.datasets.dataset import Dataset
+
+FORMATS = {".h5": hdf5, ".hdf5": hdf5, ".pkl": pickles, ".pickle": pickles, ".dat": pickles}
+
+__all__ = ["Dataset", "check_name", "load", "recognises", "save"]
+
+
+def recognises(path: Path) -> bool:
+    return not path.name.lower().endswith((".sigmf", ".sigmf-meta", ".sigmf-data")) and (
+        path.is_file() or bool(hisarmod.parts(path))
+    )
+
+
+def load(path: Path) -> Dataset:
+    """RML22 comes with no useful extension, so any file not named as HDF5 is read as a pickle."""
+    if not path.exists():
+        raise InputError(f"there is no data set {path}: check the path")
+    if path.is_dir():
+        return hisarmod.load(path)
+    return FORMATS.get(path.suffix.lower(), pickles).load(path)
+
+
+def check_name(path: Path) -> None:
+    if path.suffix.lower() not in FORMATS:
+        raise InputError(f"cannot tell the format of {path}: end it in .h5, or .pkl for RadioML's")
+
+
+def save(dataset: Dataset, path: Path) -> None:
+    check_name(path)
+    FORMATS[path.suffix.lower()].save(dataset, path)
