@@ -17,7 +17,7 @@ from mstff.errors import InputError
 SNRS_DB = tuple(range(-20, 20, 2))
 EDGE = 32  # samples at either end of a run that hold the channel's transients
 PUBLISHED_SEED = 100
-"""Fading has changed since the sets were made. This seed tilts a spectrum as theirs, 0x1337, did."""
+"""GNU Radio's fader has changed. This seed tilts a spectrum as the sets' own, 0x1337, did."""
 
 
 class channel(Guarded, gr.sync_block):

@@ -23,6 +23,7 @@ class Cutting:
     high: float
     noise: float | None  # power per unit of frequency; None if the signal may be all there is
     slack: tuple[int, int] = (0, 0)  # the signal starts, and ends, this close to either end
+    distortion: float = 0.0  # the share of their power that the receiver's clipping made
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,10 @@ def channelise(cutting: Cutting, width_error: float = 1.0, center_error: float =
         low, high, view = 0, len(power), float(len(power))
     else:
         noise = cutting.noise
-        low, high, view = _occupied(power / noise - 1)
+        # Tuned near 0 Hz, a clipped signal has its harmonics around it, and they are not its own.
+        total = float(np.vdot(cutting.samples, cutting.samples).real) * size / max(count, 1)
+        spurious = (cutting.distortion - 1) * total / (power.sum() + 1e-30) + 1
+        low, high, view = _occupied(power / noise - 1, spurious)
     middle = first + (low + high) // 2
     view = max(view, MIN_BINS * size / max(count, 1)) * width_error
     samples, gain = _extract(spectrum, middle + round(center_error * view), min(view, size))
@@ -74,10 +78,11 @@ def _grouped(values: Reals, group: int) -> Reals:
     return np.add.reduceat(values, firsts) / np.diff(firsts, append=len(values))
 
 
-def _occupied(excess: Reals) -> tuple[int, int, float]:
+def _occupied(excess: Reals, spurious: float) -> tuple[int, int, float]:
     """The bins that hold 99% of the power, and how many bins the classifier should see.
 
     A carrier can hold 99% by itself, so the view also takes in what stands beside a clipped peak.
+    A `spurious` share of the power, at the edges, is left out.
     """
     group = max(len(excess) // 128, min(8, len(excess) // 16), 1)
     coarse = _grouped(excess, group)
@@ -86,6 +91,11 @@ def _occupied(excess: Reals) -> tuple[int, int, float]:
         return 0, len(excess), len(excess)
     signal = np.where(np.repeat(real, group)[: len(excess)], excess, 0)
     low, high = holding(signal, 0.99)
+    if spurious > 0.01:
+        own_low, own_high = holding(signal, 0.99 - spurious)
+        width = int(np.clip(1.4 * (own_high - own_low), (high - low) / 3 + 1, high - low))
+        low = int(np.clip((own_low + own_high - width) // 2, low, high - width))
+        return low, low + width, width
     strong = np.sort(coarse[real])
     if len(strong) <= 4:
         return low, high, high - low

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import ndimage, special
 
 from mstff.dsp.arrays import Flags, Reals
+from mstff.dsp.spectrogram import dc_bins
 
 BLOCKS = 16
 ROWS_PER_BLOCK = 8
@@ -26,7 +27,7 @@ def noise_floor(rows: Reals, clipped: Flags, frames_per_row: int) -> tuple[Reals
     levels = ndimage.median_filter(smooth[quiet], bins // 32 + 1)
     floor = np.interp(np.arange(bins), quiet, levels) + DYNAMIC_RANGE * rows[-64:].max() + 1e-30
     with_dc = floor.copy()
-    dc = slice(bins // 2 - 1, bins // 2 + 2)
+    dc = dc_bins(bins)
     with_dc[dc] = np.maximum(floor[dc], 1.3 * steady[dc])
     return floor.astype(np.float32), with_dc.astype(np.float32)
 

@@ -27,8 +27,11 @@ def join(boxes: list[Box], frames: Reals, clipped: Flags, grid: Grid) -> list[Bo
             if _is_part(box, strong) or _is_swamped(box, strong):
                 break
             if _takes_turns(box, trace, strong, strong_trace, grid):
-                kept[index] = _union(strong, box), strong_trace + trace
-                break
+                both = _union(strong, box)
+                # A third signal that clips makes its images rise as it pushes spurs down.
+                if not any(_is_swamped(both, other) for other, _ in kept if other is not strong):
+                    kept[index] = both, strong_trace + trace
+                    break
             if _in_shadow(box, strong) and (
                 clipped[box.rows].mean() > 0.5 or _follows(box, trace, strong_trace, grid)
             ):

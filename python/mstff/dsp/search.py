@@ -6,7 +6,7 @@ from mstff.dsp.arrays import Reals
 from mstff.dsp.box import Box
 from mstff.dsp.extent import extent, independent_cells, noise_ceiling
 from mstff.dsp.skirts import remove
-from mstff.dsp.spectrogram import Grid
+from mstff.dsp.spectrogram import Grid, dc_bins
 
 SCALES = ((1, 4), (1, 32), (4, 16), (8, 2), (16, 32))
 """Tiles, as rows by bins, in which a signal is sought."""
@@ -62,7 +62,7 @@ def _grow(levels: Reals, rows: slice, bins: slice, grid: Grid) -> tuple[Box, Rea
     for _ in range(16):  # a slow chirp widens by one row's sweep at each turn
         before = rows, bins
         cells = independent_cells(count * frames, 1) / 1.5
-        bins, _ = extent(spectrum, bins, cells, depth=BAND_DEPTH, gap=2, false_alarms=3e-3)
+        bins, _ = extent(_bridged(spectrum), bins, cells, depth=BAND_DEPTH, gap=2, false_alarms=3e-3)
         width = bins.stop - bins.start
         # Looking a little past the band lets the box follow a signal that moves.
         profile = levels[:, max(bins.start - 1, 0) : bins.stop + 1].mean(axis=1)
@@ -75,3 +75,10 @@ def _grow(levels: Reals, rows: slice, bins: slice, grid: Grid) -> tuple[Box, Rea
         if rows == before[0] and bins.start >= before[1].start and bins.stop <= before[1].stop:
             break
     return Box(rows.start, rows.stop, bins.start, bins.stop, 0.0), spectrum
+
+
+def _bridged(spectrum: Reals) -> Reals:
+    """Under a steady signal the DC spike's floor is too high, and would cut that signal in two."""
+    dc, bridged = dc_bins(len(spectrum)), spectrum.copy()
+    bridged[dc] = np.maximum(spectrum[dc], min(spectrum[dc.start - 1], spectrum[dc.stop]))
+    return bridged

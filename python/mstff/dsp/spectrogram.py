@@ -36,6 +36,11 @@ class Grid:
         return cls(bins, frames, *(int(samples / row_len) for samples in (gap, step, span)))
 
 
+def dc_bins(bins: int) -> slice:
+    """Where a receiver's DC offset shows."""
+    return slice(bins // 2 - 1, bins // 2 + 2)
+
+
 @cache
 def _window(bins: int) -> Reals:
     """Hann, for I and Q in turn. Its alternating sign moves 0 Hz to the middle bin."""
@@ -62,3 +67,15 @@ def clipped_rows(samples: Samples, row_len: int, peak: float) -> Flags:
     """The rows in which I or Q sits at `peak` more often than an unclipped tone would."""
     parts = samples.view(np.float32).reshape(-1, 2 * row_len)[:, :: row_len // 128 + 1]
     return (np.abs(parts) >= 0.999 * peak).mean(axis=1) > 0.08
+
+
+def distortion(samples: Samples) -> float:
+    """The share of power in harmonics, if these samples are a tone that hit the rails."""
+    parts = np.abs(samples[:: len(samples) // 4096 | 1].copy().view(np.float32))
+    peak = parts.max(initial=0)
+    railed = (parts >= 0.98 * peak).sum() / max((parts >= 0.25 * peak).sum(), 1)
+    # A sine that is clipped from this phase on, by its Fourier series.
+    knee = np.pi / 2 * max(1 - railed, 1e-3)
+    fundamental = 2 / np.pi**2 * (knee + np.sin(2 * knee) / 2) ** 2
+    whole = (knee - np.sin(2 * knee) / 2) / np.pi + railed * np.sin(knee) ** 2
+    return float(1 - fundamental / whole)

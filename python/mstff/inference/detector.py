@@ -12,7 +12,7 @@ from mstff.dsp.channeliser import Cutting
 from mstff.dsp.floor import noise_floor
 from mstff.dsp.kinship import join
 from mstff.dsp.search import find_boxes, gap_rows
-from mstff.dsp.spectrogram import Grid, clipped_rows, frame_powers
+from mstff.dsp.spectrogram import Grid, clipped_rows, dc_bins, distortion, frame_powers
 from mstff.inference.tape import Tape
 
 BACKGROUND_LEN = 1 << 15  # source samples in a look at the whole band
@@ -187,9 +187,12 @@ class Detector:
         else:
             continued = any(earlier.track == track for earlier in self._reported)
             slack = 2 * grid.row_len * (not continued), 2 * grid.row_len * final
-        samples = self._samples[first : min(first + most, stop)] - self._dc_offset(box)
+        heard = self._samples[first : min(first + most, stop)]
+        spurious = distortion(heard) if self._clipped[box.rows].any() else 0.0
+        samples = heard - self._dc_offset(box)
         samples *= np.float32(self._gain)
-        cutting = Cutting(samples, low - 0.5, high - 0.5, float(floor[box.bins].mean()), slack)
+        noise = float(floor[box.bins].mean())
+        cutting = Cutting(samples, low - 0.5, high - 0.5, noise, slack, spurious)
         rivals = (o.power * o.shared_rows(box) for o in boxes if not o.shared_bins(box))
         background = NEGLIGIBLE * float(floor.mean()) * (box.stop - box.start)
         strongest = box.energy >= max([background, *rivals])
@@ -224,7 +227,7 @@ class Detector:
             found += self._background(first * grid.row_len, final=False)
             stretch = self._stretch = stretch.following(first)
         spectrum = self._rows[first:now].sum(axis=0)
-        spike = spectrum[grid.bins // 2 - 1 : grid.bins // 2 + 2]
+        spike = spectrum[dc_bins(grid.bins)]
         energy = (float(spectrum.sum(dtype=float)) - float(spike.sum(dtype=float))) / grid.bins
         stretch.energy += energy
         if energy >= stretch.loudest:

@@ -16,7 +16,7 @@ from mstff.train import impairments as imp
 MAX_LEN = 40_000
 VOICE = ("AM-DSB", "AM-SSB", "NBFM")
 SLOW = ("OOK", "2FSK", "MFSK", "LORA", "WBFM")
-PACKETS = ("PSK", "QAM", "FSK", "OFDM")
+PACKETS = ("ASK", "PSK", "QAM", "FSK", "OFDM")
 CLIPPABLE = ("FSK", "FM", "CHIRP", "CARRIER")  # hard clipping leaves these recognisable, and OOK
 
 
@@ -94,6 +94,8 @@ class Receiver:
         x = self._clean(label, length)
         if family in PACKETS and self._chance(0.25):
             x = self._in_packets(x, lead_in=family == "FSK" and self._chance(0.3))
+        if label == "AM-SSB" and self._chance(0.25):  # a pilot, or someone tuning up nearby
+            x = imp.add_tone(x, rng.uniform(-0.35, 0.35), log_uniform(rng, 0.2, 1.5))
         if self._chance(0.15):
             x = imp.compress(x, rng.uniform(1.3, 3))
         if self._chance(0.4):
@@ -123,7 +125,7 @@ class Receiver:
             tone = imp.mistune(torch.ones_like(x), rng.uniform(-0.05, 0.05))
             x = torch.where(place < on * rng.uniform(0.03, 0.3), tone, x)
         packets = len(x) // period + 1
-        spread = 0.4 if self._chance(0.25) else 0.0
+        spread = rng.uniform(0.2, 0.8) if self._chance(0.3) else 0.0  # several senders
         gains = np.exp(spread * rng.standard_normal(packets) + 2j * np.pi * rng.random(packets))
         ramp = (torch.minimum(place, on - place) / log_uniform(rng, 1, 20)).clamp(0, 1)
         return x * ramp * x.new_tensor(gains)[time // period]

@@ -90,7 +90,9 @@ def _analogue(label: str, sound: Reals) -> Samples:
         rate_hz = 5 * AUDIO_RATE_HZ
         taps = firdes.low_pass(5, rate_hz, 17_000, 4000, window.WIN_BLACKMAN)
         modulator = analog.frequency_modulator_fc(2 * np.pi * 75_000 / rate_hz)
-        return run_chain(sound, interp_fir_filter_fff(5, taps), analog.fm_preemph(rate_hz), modulator)
+        return run_chain(
+            sound, interp_fir_filter_fff(5, taps), analog.fm_preemph(rate_hz), modulator
+        )
     resampler = mmse_resampler_ff(0, AUDIO_RATE_HZ / RATE_HZ)
     if label == "AM-SSB":
         return run_chain(sound, resampler, hilbert_fc(1201))
