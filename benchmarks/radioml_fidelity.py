@@ -50,8 +50,12 @@ def compare_models(sets, models):
     for model in models:
         classifier = WindowClassifier(model)
         for title, (x, y, z) in sets.items():
-            right = np.array([*classifier.card.classes])[classifier(unit_power(x))[0].argmax(1)] == y
-            cells = [(100 * r.mean(), 100 * r.std() / len(r) ** 0.5) for r in (right, right[z >= 0])]
+            right = (
+                np.array([*classifier.card.classes])[classifier(unit_power(x))[0].argmax(1)] == y
+            )
+            cells = [
+                (100 * r.mean(), 100 * r.std() / len(r) ** 0.5) for r in (right, right[z >= 0])
+            ]
             row(model, f"{title}, {len(x):,}", *(f"{m:.1f} ± {error:.1f}" for m, error in cells))
 
 

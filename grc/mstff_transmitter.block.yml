@@ -29,6 +29,17 @@ parameters:
     dtype: int
     default: '0'
     hide: part
+  - id: profile
+    label: Profile
+    dtype: enum
+    default: air
+    options: [air, correct, 2016.10a, 2016.10b]
+    option_labels: [As on the air, RadioML made right, RadioML 2016.10a, RadioML 2016.10b]
+  - id: audio
+    label: Audio file
+    dtype: file_open
+    default: ''
+    hide: ${ 'part' if profile == 'correct' or audio else 'all' }
 
 outputs:
   - domain: stream
@@ -44,25 +55,27 @@ asserts:
 templates:
   imports: import mstff.blocks
   make: |-
-    mstff.blocks.transmitter(modulations=${modulations}, width=${width}, burst_len=${burst_len}, gap_len=${gap_len}, repeat=${repeat}, seed=${seed})
+    mstff.blocks.transmitter(modulations=${modulations}, width=${width}, burst_len=${burst_len}, gap_len=${gap_len}, repeat=${repeat}, seed=${seed}, profile='${profile}', audio=${audio})
   callbacks:
     - set_modulations(${modulations})
     - set_width(${width})
 
 documentation: |-
-  Sends each modulation in turn, on GNU Radio's own modulators. Pulse shape, rate, framing and
-  audio are drawn afresh for each burst.
+  Sends each modulation in turn, on GNU Radio's own modulators.
 
   Output:
     Bursts of unit power, centred on 0 Hz. Each starts with an mstff_truth tag that gives its
       label.
   Parameters:
-    Modulations: names with commas between them, from OOK, PAM4, BPSK, QPSK, OQPSK, PI4DQPSK,
+    Modulations: all, or names with commas between them, from OOK, PAM4, BPSK, QPSK, OQPSK, PI4DQPSK,
       8PSK, QAM16, QAM64, APSK, 2FSK, GFSK, CPFSK, 4FSK, MFSK, OFDM, LORA, AM-DSB, AM-SSB, NBFM,
       WBFM and CARRIER.
     Width: roughly the share of the sample rate that a signal takes.
     Burst length, Gap length: in samples.
     Repeat: else the stream ends after the last modulation.
     Seed: the same seed gives the same samples.
+    Profile: as on the air, pulse shape, rate, framing and audio are drawn afresh for each burst.
+      The RadioML profiles have its 11 classes and its fixed settings, and ignore the width.
+    Audio file: the sound for AM and FM, with RadioML made right. Leave it empty for synthetic.
 
 file_format: 1

@@ -12,6 +12,7 @@ from signals import three_bursts
 
 import mstff.blocks
 from mstff.cli import main
+from mstff.formats import datasets
 from mstff.inference.tokenizer import Tokenizer
 
 ROOT = Path(__file__).parent.parent
@@ -53,6 +54,12 @@ def test_the_file_examples_name_every_burst(compiled, name):
     assert [out.count(f"(family . {family})") for family in ("PSK", "FSK", "ASK")] == [1, 1, 1]
     if name == "tokenize_file":
         assert np.fromfile(compiled / "capture.cf32.tokens.f32", np.float32).size == 586 * 32 * 64
+
+
+def test_the_data_set_example_writes_a_set_that_splits(compiled):
+    output_of(compiled, "make_dataset")
+    parts = datasets.load(compiled / "radioml.h5").parts
+    assert [len(rows) / (11 * 4) for rows in parts.values()] == [120, 40, 40]
 
 
 @pytest.mark.parametrize("name", sorted(set(mstff.blocks.__all__) - {"record_sink"}))

@@ -1,5 +1,7 @@
 """The names of modulations, and the family of each."""
 
+import re
+
 NOISE = "noise"
 UNKNOWN = "unknown"
 
@@ -28,3 +30,24 @@ MODULATIONS = {
     "CARRIER": "CARRIER",
 }
 FAMILIES = {**MODULATIONS, NOISE: "NOISE", UNKNOWN: "UNKNOWN"}
+FAMILY_WORDS = {
+    "OFDM": "OFDM",
+    "QAM|APSK": "QAM",
+    "PSK": "PSK",
+    "FSK|MSK": "FSK",
+    "ASK|OOK|PAM": "ASK",
+    "CHIRP|LORA|LFM": "CHIRP",
+    "^AM|SSB|DSB|^[UL]SB": "AM",
+    "FM|^PM$": "FM",
+    "CARRIER|TONE": "CARRIER",
+}
+
+
+def spelling(label: str) -> str:
+    """One spelling for names such as `16qam`, `QAM-16` and `QAM16`."""
+    return re.sub(r"^(\d+)(\D+)$", r"\2\1", re.sub(r"[^A-Z0-9]", "", label.upper()))
+
+
+def family_of(label: str) -> str:
+    words = (family for word, family in FAMILY_WORDS.items() if re.search(word, spelling(label)))
+    return FAMILIES.get(label) or next(words, "")

@@ -36,6 +36,12 @@ def count(text: str) -> int:
     return int(text)
 
 
+def positive(text: str) -> float:
+    if not 0 < (value := float(text)) < math.inf:
+        raise argparse.ArgumentTypeError(f"cannot use {text!r}: give a number above 0")
+    return value
+
+
 def seed(text: str) -> int:
     return 0 if text == "0" else count(text)
 

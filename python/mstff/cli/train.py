@@ -1,27 +1,49 @@
 """Train a model. The same command resumes after an interruption."""
 
 import argparse
+import ast
 import json
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from mstff.cli import options
+from mstff.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_out(parser, "the model file to write")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--bank", type=Path, help="from `mstff generate bank`; default: a small one that ships")
+    add("--data", type=Path, help="a data set, such as RadioML, in place of a bank")
     add = parser.add_argument
     add("--network", choices=["mstffnet", "batok"], default="mstffnet")
     add("--preset", default="fast", help="fast (default), paper, or for batok, language")
-    add("--bank", type=Path, help="from `mstff generate bank`; default: a small one that ships")
+    pairs: dict[str, Any] = {"nargs": "+", "type": _pair, "default": (), "metavar": "NAME=VALUE"}
+    add("--set", dest="settings", help="change the preset, as in width=64", **pairs)
+    add("--loss-weights", help="change MSTFFNet's, as in snr=0", **pairs)
     add("--rounds", type=options.count, default=20, help="each ends in a checkpoint")
-    add("--examples", type=options.count, default=2048, help="fresh signals in a round")
-    add("--passes", type=options.count, default=3, help="over each round's signals")
-    add("--batch", type=options.count, default=32, help="signals in a step")
-    add("--learning-rate", type=float, default=2e-3)
+    add("--examples", type=options.count, help="in a round; default: 2048, or a data set's all")
+    add("--passes", type=options.count, help="over each round's; default: 3, or 1 with --data")
+    add("--batch", type=options.count, help="signals in a step; default: 32, or 256 with --data")
+    add("--learning-rate", type=options.positive, default=2e-3)
+    add("--optimiser", choices=["muon", "paper"], default="muon", help="paper: AdamW with restarts")
+    add("--no-augment", dest="augment", action="store_false", help="use --data's windows as is")
+    add("--teacher", metavar="MODEL", help="also learn this model's answers on --data")
     add("--without", nargs="+", default=(), metavar="CLASS", help="leave these classes out")
     add("--seed", type=options.seed, default=0)
     add("--device", choices=["auto", "cpu", "cuda"], default="auto")
+    add("--bfloat16", action="store_true", help="faster for large networks on recent hardware")
     add("--threads", type=options.count, default=1, help="torch's; more seldom help small networks")
+
+
+def _pair(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"cannot read {text!r}: write it as NAME=VALUE")
+    with suppress(ValueError, SyntaxError):
+        return name, ast.literal_eval(value)
+    return name, value
 
 
 def run(args: argparse.Namespace) -> None:
@@ -29,18 +51,35 @@ def run(args: argparse.Namespace) -> None:
 
     import torch
 
-    from mstff.formats import bank
+    from mstff.formats import bank, datasets
     from mstff.formats.atomic import check_target
-    from mstff.models.networks import device_named
-    from mstff.train.loop import Recipe, train
+    from mstff.models import file, networks
+    from mstff.train.air_task import AirTask
+    from mstff.train.dataset_task import DatasetTask
+    from mstff.train.loop import train
+    from mstff.train.recipe import Recipe
+    from mstff.train.task import Task
+    from mstff.train.team import joined
 
     check_target(args.out, args.force)
+    if not args.data and (args.teacher or not args.augment):
+        raise InputError("--teacher and --no-augment are for data sets: pass --data")
     torch.set_num_threads(args.threads)
-    args.without = tuple(args.without)
-    recipe = Recipe(**{field.name: getattr(args, field.name) for field in fields(Recipe)})
+    data = datasets.load(args.data) if args.data else None
+    usual = (len(data.parts["training"]), 1, 256) if data else (2048, 3, 32)
+    given = {field.name: getattr(args, field.name) for field in fields(Recipe)}
+    given |= {k: given[k] or v for k, v in zip(("examples", "passes", "batch"), usual, strict=True)}
+    given |= {name: dict(given[name]) for name in ("settings", "loss_weights")}
+    recipe = Recipe(**given | {"without": tuple(args.without)})
     checkpoint = args.out.with_name(f"{args.out.name}.checkpoint")
-    banks = bank.load(args.bank or bank.SHIPPED).split()
-    model = train(recipe, *banks, checkpoint, device_named(args.device))
-    model.save(args.out)
-    checkpoint.unlink()
-    print(json.dumps(model.card.training["scores"], indent=2))
+    with joined(networks.device_named(args.device)) as team:
+        task: Task
+        if data:
+            task = DatasetTask(recipe, team, data, args.teacher and file.load(args.teacher))
+        else:
+            task = AirTask(recipe, team, bank.load(args.bank or bank.SHIPPED))
+        model = train(task, checkpoint)
+    if model:
+        model.save(args.out)
+        checkpoint.unlink()
+        print(json.dumps(model.card.training["scores"], indent=2))

@@ -67,6 +67,13 @@ def limited(rng: np.random.Generator, sound: Reals) -> Reals:
     return squeezed / np.abs(squeezed).max()
 
 
+def in_a_room(rng: np.random.Generator, sound: Reals, rate_hz: float) -> Reals:
+    """Reverberation fills the quiet between a voice's pulses."""
+    length = int(0.05 * rate_hz)
+    echo = rng.standard_normal(length) * np.exp(-4 * np.arange(length) / length)
+    return _unit(signal.fftconvolve(sound, echo)[: len(sound)])
+
+
 def audible_stretch(rng: np.random.Generator, sound: Reals, length: int) -> Reals:
     """`length` samples from anywhere in a looped sound, but not from one of its pauses."""
     places = np.arange(length)

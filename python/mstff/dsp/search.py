@@ -62,7 +62,9 @@ def _grow(levels: Reals, rows: slice, bins: slice, grid: Grid) -> tuple[Box, Rea
     for _ in range(16):  # a slow chirp widens by one row's sweep at each turn
         before = rows, bins
         cells = independent_cells(count * frames, 1) / 1.5
-        bins, _ = extent(_bridged(spectrum), bins, cells, depth=BAND_DEPTH, gap=2, false_alarms=3e-3)
+        bins, _ = extent(
+            _bridged(spectrum), bins, cells, depth=BAND_DEPTH, gap=2, false_alarms=3e-3
+        )
         width = bins.stop - bins.start
         # Looking a little past the band lets the box follow a signal that moves.
         profile = levels[:, max(bins.start - 1, 0) : bins.stop + 1].mean(axis=1)

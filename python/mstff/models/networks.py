@@ -3,8 +3,8 @@
 import copy
 import io
 import warnings
-from dataclasses import asdict
-from typing import Any
+from dataclasses import asdict, fields
+from typing import Any, Literal, get_args, get_origin
 
 import torch
 
@@ -24,9 +24,17 @@ def preset(network: Network, name: str, classes: int) -> dict[str, Any]:
 
 
 def build(card: Card) -> MSTFFNet | BATok:
-    if card.network == "mstffnet":
-        return MSTFFNet(mstffnet_config.Config(**card.config))
-    return BATok(batok_config.Config(**card.config))
+    kind = mstffnet_config.Config if card.network == "mstffnet" else batok_config.Config
+    for field in fields(kind):
+        choices, value = get_args(field.type), card.config.get(field.name, field.default)
+        if get_origin(field.type) is Literal and value not in choices:
+            raise InputError(f"{field.name} is {value!r}: choose from {', '.join(choices)}")
+    try:
+        config = kind(**card.config)
+        return MSTFFNet(config) if isinstance(config, mstffnet_config.Config) else BATok(config)
+    except (TypeError, ValueError, KeyError, RuntimeError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"these settings make no network ({cause}): check them") from error
 
 
 def restore(model: Model) -> MSTFFNet | BATok:

@@ -1,80 +1,69 @@
-"""What each network learns from a set of examples: its batches and its loss."""
+"""Learn from endless captures of a bank's waveforms, as the front end hands them on."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
+from mstff.classes import FAMILIES, NOISE, UNKNOWN
 from mstff.dsp.arrays import Samples
-from mstff.dsp.windows import as_planes, loud_windows
-from mstff.models.batok.network import BATok
-from mstff.models.file import Card
+from mstff.dsp.windows import loud_windows
+from mstff.formats.bank import Bank
 from mstff.models.mstffnet.network import MSTFFNet
 from mstff.train import losses
-from mstff.train.examples import Example
+from mstff.train.examples import Example, draw_examples
+from mstff.train.recipe import Recipe
+from mstff.train.task import Batch, Task, kept
+from mstff.train.team import Team
 
 WINDOWS_PER_SIGNAL = 8
 SIGNAL_LENGTHS = (128, 256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096)
-AIR_WEIGHTS = {**losses.PAPER_WEIGHTS, "cross_modal": 0.02, "supervised": 0.02, "snr": 0.2}
 
 
-class Batch(NamedTuple):
-    iq: Tensor  # (signals, rows, 2, length)
-    labels: Tensor
-    snr_db: Tensor
+class AirTask(Task):
+    LOSS_WEIGHTS: ClassVar[Mapping[str, float]] = {
+        **losses.PAPER_WEIGHTS,
+        **{"cross_modal": 0.02, "supervised": 0.02, "snr": 0.2},
+    }
 
+    def __init__(self, recipe: Recipe, team: Team, bank: Bank) -> None:
+        labels = (*kept(bank.labels, recipe.without), NOISE, UNKNOWN)
+        super().__init__(recipe, team, {label: FAMILIES[label] for label in labels}, {})
+        self._bank, self._held_out = bank.without(recipe.without).split()
+        self._by_window = recipe.network == "mstffnet"
+        families = np.array(list(self.card.classes.values()))
+        self._kin = torch.from_numpy(families[:, None] == families).to(team.device)
 
-class Task:
-    def __init__(self, card: Card, device: torch.device) -> None:
-        self._card, self._device = card, device
-        self._index = {label: index for index, label in enumerate(card.classes)}
-        families = np.array(list(card.classes.values()))
-        self._kin = torch.from_numpy(families[:, None] == families).to(device)
+    def draw(self, part: str, count: int, rng: np.random.Generator) -> list[Example]:
+        source = self._bank if part == "training" else self._held_out, list(self.card.classes)
+        raw_share = 0.25 if self._by_window else 0.0
+        return draw_examples(*source, count, rng, raw_share=raw_share, device=self.team.device)
 
-    def plan(
-        self, examples: Sequence[Example], size: int, rng: np.random.Generator
-    ) -> list[tuple[int, list[Example]]]:
-        """One pass over the examples, as shuffled batches, each with the length of its rows."""
-        by_length = defaultdict(list)
-        for index in rng.permutation(len(examples)):
-            by_length[self._row_len(examples[index], rng)].append(examples[index])
-        batches = [
-            (length, [group[k] for k in part])
-            for length, group in by_length.items()
-            for part in np.array_split(np.arange(len(group)), max(round(len(group) / size), 1))
-            if len(part) > 1
-        ]
-        return [batches[k] for k in rng.permutation(len(batches))]
-
-    def _row_len(self, example: Example, rng: np.random.Generator) -> int:
-        if self._card.network == "mstffnet":
-            return int(self._card.config["window_len"])
+    def row_len(self, example: Example, rng: np.random.Generator) -> int:
+        if self._by_window:
+            return int(self.card.config["window_len"])
         # Short rows teach more for their cost, so most long signals are cropped.
         most = min(len(example.samples), rng.choice([1024, 2048, 4096], p=[0.45, 0.35, 0.2]))
         return max(n for n in SIGNAL_LENGTHS if n <= max(most, SIGNAL_LENGTHS[0]))
 
-    def batch(self, length: int, examples: Sequence[Example], rng: np.random.Generator) -> Batch:
-        count = WINDOWS_PER_SIGNAL if self._card.network == "mstffnet" else 1
-        rows = np.stack([_fresh_rows(example.samples, length, count, rng) for example in examples])
-        labels = [self._index[example.label] for example in examples]
-        snr_db = np.array([example.snr_db for example in examples], np.float32)
-        arrays = as_planes(rows), labels, snr_db
-        return Batch(*(torch.as_tensor(array, device=self._device) for array in arrays))
+    def rows(self, length: int, examples: Sequence[Example], rng: np.random.Generator) -> Samples:
+        count = WINDOWS_PER_SIGNAL if self._by_window else 1
+        return np.stack([_fresh_rows(example.samples, length, count, rng) for example in examples])
 
-    def loss(self, network: MSTFFNet | BATok, batch: Batch) -> Tensor:
+    def loss(self, network: nn.Module, batch: Batch) -> Tensor:
         signals, rows = batch.iq.shape[:2]
-        if isinstance(network, BATok):
+        if not isinstance(network, MSTFFNet):
             return losses.class_and_family(network(batch.iq[:, 0])[0], batch.labels, self._kin)
         features = network.features(batch.iq.flatten(0, 1))
         labels, snr_db = (target.repeat_interleave(rows) for target in (batch.labels, batch.snr_db))
         terms = losses.mstffnet_terms(network, features, labels, snr_db, smoothing=0.01)
         # Verdicts come from the mean of many windows' logits, so that mean is trained too.
         pooled = 1.5 * features.logits.unflatten(0, (signals, rows)).mean(1)
-        total = 0.5 * losses.class_and_family(pooled, batch.labels, self._kin)
-        return total + sum(AIR_WEIGHTS[name] * term for name, term in terms.items())
+        return 0.5 * losses.class_and_family(pooled, batch.labels, self._kin) + self._weighted(
+            terms
+        )
 
 
 def _fresh_rows(samples: Samples, length: int, count: int, rng: np.random.Generator) -> Samples:

@@ -1,7 +1,7 @@
 """Make a model's probabilities honest, and measure its answers."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -19,8 +19,9 @@ from mstff.train.examples import Example
 def calibrate(model: Model, examples: Sequence[Example]) -> Model:
     """Fit the temperatures to whole examples, and to one window of each."""
     scorer, labels = Scorer(model), list(model.card.classes)
+    shortest = model.card.config.get("window_len", WINDOW_LEN)
     signals = [example.samples for example in examples]
-    signals += [loud_windows(samples, WINDOW_LEN, 3)[-1] for samples in signals]
+    signals += [loud_windows(samples, shortest, 3)[-1] for samples in signals]
     pooled, lengths = zip(*map(scorer.pooled, signals), strict=True)
     logits = np.concatenate(pooled).astype(float)
     truth = np.arange(len(signals)), 2 * [labels.index(example.label) for example in examples]
@@ -43,16 +44,18 @@ def calibration_error(confidence: np.ndarray, right: np.ndarray, bins: int = 15)
     return float(np.abs(np.bincount(places, confidence - right)).sum() / max(len(right), 1))
 
 
-def summarise(labels: Sequence[str], verdicts: Sequence[Verdict]) -> dict[str, Any]:
+def summarise(
+    labels: Sequence[str], verdicts: Sequence[Verdict], families: Mapping[str, str] = FAMILIES
+) -> dict[str, Any]:
     """Shares of right and withheld answers, each family's recall, and the calibration error."""
     recall = defaultdict(list)
     answered = []
     for label, verdict in zip(labels, verdicts, strict=True):
-        recall[FAMILIES[label]].append(verdict.family == FAMILIES[label])
+        recall[families[label]].append(verdict.family == families[label])
         if verdict.label != UNKNOWN:
             answered.append((verdict.confidence, verdict.label == label))
         elif verdict.family != FAMILIES[UNKNOWN]:
-            answered.append((verdict.confidence, verdict.family == FAMILIES[label]))
+            answered.append((verdict.confidence, verdict.family == families[label]))
 
     def share(flags: Sequence[bool]) -> float:
         return round(float(np.mean(flags)), 4)

@@ -1,6 +1,5 @@
 """Score detections against annotations."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mstff.classes import FAMILIES
+from mstff.classes import family_of, spelling
 from mstff.formats import sigmf_files
 from mstff.formats.sigmf_files import Annotation
 from mstff.formats.sources import open_source
@@ -19,32 +18,11 @@ from mstff.records import Record
 
 MIN_IOU = 0.5
 SNR_STEP_DB = 5
-FAMILY_WORDS = {
-    "OFDM": "OFDM",
-    "QAM|APSK": "QAM",
-    "PSK": "PSK",
-    "FSK|MSK": "FSK",
-    "ASK|OOK|PAM": "ASK",
-    "CHIRP|LORA|LFM": "CHIRP",
-    "^AM|SSB|DSB|^[UL]SB": "AM",
-    "FM": "FM",
-    "CARRIER|TONE": "CARRIER",
-}
 
 
 class Scene(NamedTuple):
     truth: list[Annotation]
     found: list[Record]  # one for each signal
-
-
-def spelling(label: str) -> str:
-    """One spelling for names such as `16qam`, `QAM-16` and `QAM16`."""
-    return re.sub(r"^(\d+)(\D+)$", r"\2\1", re.sub(r"[^A-Z0-9]", "", label.upper()))
-
-
-def family_of(label: str) -> str:
-    words = (family for word, family in FAMILY_WORDS.items() if re.search(word, spelling(label)))
-    return FAMILIES.get(label) or next(words, "")
 
 
 def scan_recording(path: Path, classifier: SignalClassifier) -> Scene:

@@ -2,119 +2,118 @@
 
 import pickle
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor, nn
 from tqdm import tqdm
 
-from mstff.classes import FAMILIES, NOISE, UNKNOWN
 from mstff.errors import InputError
 from mstff.formats.atomic import writing
-from mstff.formats.bank import Bank
 from mstff.inference.classifier import SignalClassifier
 from mstff.models import networks
-from mstff.models.batok.network import BATok
-from mstff.models.file import Card, Model, Network
-from mstff.models.mstffnet.network import MSTFFNet
+from mstff.models.file import Model
 from mstff.train.calibration import calibrate, summarise
-from mstff.train.examples import Example, draw_examples
-from mstff.train.optimiser import Optimiser
-from mstff.train.tasks import Task
+from mstff.train.examples import Example
+from mstff.train.optimiser import make_optimiser
+from mstff.train.task import Batch, Task
 
 TRAINING, VALIDATION, TEST = range(3)  # separate streams of random numbers
+MOST_HELD_OUT = 8192
+WATCHED = 1024  # validation examples in the progress bar's loss
 
 
-@dataclass(frozen=True)
-class Recipe:
-    network: Network
-    preset: str
-    rounds: int
-    examples: int  # drawn afresh for each round
-    passes: int  # over a round's examples
-    batch: int
-    learning_rate: float
-    seed: int
-    without: tuple[str, ...] = ()  # classes left out
-
-
-def train(
-    recipe: Recipe, bank: Bank, held_out: Bank, checkpoint: Path, device: torch.device
-) -> Model:
-    """Train from the start, or from `checkpoint` if it exists, and calibrate on `held_out`."""
-    if strangers := set(recipe.without) - set(bank.labels):
-        raise InputError(
-            f"cannot leave out {min(strangers)!r}: the bank has {', '.join(bank.labels)}"
-        )
-    bank, held_out = bank.without(recipe.without), held_out.without(recipe.without)
-    classes = {label: FAMILIES[label] for label in (*bank.labels, NOISE, UNKNOWN)}
-    card = Card(
-        recipe.network, networks.preset(recipe.network, recipe.preset, len(classes)), classes
-    )
-    raw_share = 0.25 if recipe.network == "mstffnet" else 0.0
-
-    def draw(source: Bank, count: int, rng: np.random.Generator) -> list[Example]:
-        return draw_examples(source, list(classes), count, rng, raw_share=raw_share, device=device)
-
+def train(task: Task, checkpoint: Path) -> Model | None:
+    """Fit, calibrate and score a network. Only the team's leader gets the model."""
+    recipe, count = task.recipe, min(task.recipe.examples, MOST_HELD_OUT)
     torch.manual_seed(recipe.seed)
-    network = networks.build(card).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    optimiser, task = Optimiser(network, recipe.learning_rate), Task(card, device)
-    done = _resume(checkpoint, recipe, network, optimiser) if checkpoint.exists() else 0
-    validation = draw(held_out, recipe.examples, np.random.default_rng([recipe.seed, VALIDATION]))
+    network = networks.build(task.card)
+    validation = task.draw("validation", count, np.random.default_rng([recipe.seed, VALIDATION]))
+    fit(network, task, validation[:WATCHED], checkpoint)
+    if not task.team.leads:
+        return None
+    model = calibrate(networks.pack(network, task.card), validation)
+    test = task.draw("test", count, np.random.default_rng([recipe.seed, TEST]))
+    classifier = SignalClassifier(model)
+    verdicts = [classifier(one.samples) for one in test]
+    scores = summarise([one.label for one in test], verdicts, task.card.classes)
+    return replace(model, card=replace(model.card, training={**_settings(task), "scores": scores}))
 
-    bar = tqdm(range(done, recipe.rounds), initial=done, total=recipe.rounds, unit="round")
+
+def fit(network: nn.Module, task: Task, validation: Sequence[Example], checkpoint: Path) -> None:
+    """Train in place: from the start, or from `checkpoint` if it exists."""
+    recipe, team = task.recipe, task.team
+    network.to(team.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    optimiser, done = make_optimiser(network, recipe), 0
+    if state := team.gather(_saved(checkpoint, task) if team.leads else None)[0]:
+        network.load_state_dict(state["network"])
+        optimiser.load_state_dict(state["optimiser"])
+        done = state["rounds"]
+    objective = team.in_step(_Objective(network, task))
+
+    rounds = range(done, recipe.rounds)
+    bar = tqdm(rounds, initial=done, total=recipe.rounds, unit="round", disable=not team.leads)
     for number in bar:
-        rng = np.random.default_rng([recipe.seed, TRAINING, number])
+        rng = np.random.default_rng([recipe.seed, TRAINING, number, team.rank])
         torch.manual_seed(rng.integers(1 << 62))
-        examples = draw(bank, recipe.examples, rng)
-        plan = [b for _ in range(recipe.passes) for b in task.plan(examples, recipe.batch, rng)]
+        examples = task.draw("training", recipe.examples // team.size, rng)
+        plan = [step for _ in range(recipe.passes) for step in task.plan(examples, rng)]
+        plan = plan[: min(team.gather(len(plan)))]
+        if not plan:
+            raise InputError(f"{recipe.examples} examples fill no batch: give more")
         network.train()
         total = 0.0
-        for step, (length, group) in enumerate(plan):
-            loss = task.loss(network, task.batch(length, group, rng))
+        for place, step in enumerate(plan):
+            loss = objective(task.batch(step, rng))
             # A small batch of a rare length must not count as much as a full one.
-            optimiser.step(
-                loss * len(group) / recipe.batch, (number + step / len(plan)) / recipe.rounds
-            )
-            total += loss.item() * len(group)
-        held_out_loss = _loss_on(validation[:1024], network, task, recipe.batch)
-        bar.set_postfix(
-            loss=total / recipe.passes / len(examples), validation=held_out_loss, refresh=False
-        )
-        state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
-        with writing(checkpoint) as file:
-            torch.save({**state, "recipe": asdict(recipe), "rounds": number + 1}, file)
+            optimiser.step(loss * len(step[1]) / recipe.batch, number + place / len(plan))
+            total += loss.item() * len(step[1])
+        if not np.isfinite(total):
+            raise InputError("the loss is no longer finite: start again at a lower learning rate")
+        if team.leads:
+            loss = total / sum(len(step[1]) for step in plan)
+            bar.set_postfix(loss=loss, validation=_loss(network, task, validation), refresh=False)
+            state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
+            with writing(checkpoint) as file:
+                torch.save({**state, "recipe": _settings(task), "rounds": number + 1}, file)
+    network.eval()
 
-    model = calibrate(networks.pack(network, card), validation)
-    test = draw(held_out, recipe.examples, np.random.default_rng([recipe.seed, TEST]))
-    classifier = SignalClassifier(model)
-    scores = summarise([one.label for one in test], [classifier(one.samples) for one in test])
-    return replace(model, card=replace(model.card, training={**asdict(recipe), "scores": scores}))
+
+class _Objective(nn.Module):
+    """The loss as a module's `forward`, which is where torch shares gradients."""
+
+    def __init__(self, network: nn.Module, task: Task) -> None:
+        super().__init__()
+        self.network, self._task = network, task
+
+    def forward(self, batch: Batch) -> Tensor:
+        with torch.autocast(batch.iq.device.type, torch.bfloat16, self._task.recipe.bfloat16):
+            return self._task.loss(self.network, batch)
 
 
 @torch.no_grad()
-def _loss_on(
-    examples: Sequence[Example], network: MSTFFNet | BATok, task: Task, size: int
-) -> float:
+def _loss(network: nn.Module, task: Task, examples: Sequence[Example]) -> float:
     network.eval()
     rng = np.random.default_rng(0)
-    plan = task.plan(examples, size, rng)
-    total = sum(
-        task.loss(network, task.batch(*batch, rng)).item() * len(batch[1]) for batch in plan
-    )
+    plan = task.plan(examples, rng)
+    total = sum(task.loss(network, task.batch(step, rng)).item() * len(step[1]) for step in plan)
     return total / len(examples)
 
 
-def _resume(path: Path, recipe: Recipe, network: torch.nn.Module, optimiser: Optimiser) -> int:
+def _settings(task: Task) -> dict[str, Any]:
+    return {**asdict(task.recipe), "data": task.about}
+
+
+def _saved(path: Path, task: Task) -> dict[str, Any] | None:
+    if not path.exists():
+        return None
     try:
-        state = torch.load(path, "cpu", weights_only=True)
+        state: dict[str, Any] = torch.load(path, "cpu", weights_only=True)
     except (RuntimeError, EOFError, pickle.UnpicklingError) as error:
         raise InputError(f"{path} is not a whole checkpoint: delete it to start again") from error
-    if state["recipe"] != asdict(recipe):
-        raise InputError(
-            f"{path} is from other settings: repeat those, or delete it to start again"
-        )
-    network.load_state_dict(state["network"])
-    optimiser.load_state_dict(state["optimiser"])
-    return int(state["rounds"])
+    if state["recipe"] != _settings(task):
+        raise InputError(f"{path} is from other settings: repeat those, or delete it to restart")
+    return state

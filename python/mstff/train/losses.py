@@ -37,9 +37,8 @@ def supervised_contrastive(vectors: Tensor, labels: Tensor) -> Tensor:
     log_p = (vectors @ vectors.T / TEMPERATURE).masked_fill(itself, -1e4).log_softmax(1)
     alike = (labels[:, None] == labels) & ~itself
     partners = alike.sum(1)
-    return -((log_p * alike).sum(1) / partners.clamp(min=1)).sum() / (partners > 0).sum().clamp(
-        min=1
-    )
+    each = (log_p * alike).sum(1) / partners.clamp(min=1)
+    return -each.sum() / (partners > 0).sum().clamp(min=1)
 
 
 def mstffnet_terms(
@@ -48,13 +47,12 @@ def mstffnet_terms(
     """The paper's five terms, unweighted. The true SNR is a target here, and never an input."""
     iq = F.normalize(network.iq_projection(features.iq), dim=-1)
     stft = F.normalize(network.stft_projection(features.stft), dim=-1)
-    bins = torch.bucketize(snr_db, network.snr_edges_db, right=True)
     return {
         "class": classification(features.logits, labels, smoothing),
         "auxiliary": classification(network.auxiliary(features.fused), labels, smoothing),
         "cross_modal": info_nce(iq, stft),
         "supervised": sum(supervised_contrastive(x, labels) for x in (iq, stft)) / iq.new_tensor(2),
-        "snr": F.cross_entropy(features.snr_logits, bins),
+        "snr": F.cross_entropy(features.snr_logits, network.snr_bins(snr_db)),
     }
 
 

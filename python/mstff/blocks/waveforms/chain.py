@@ -1,9 +1,13 @@
 """Run an array through a chain of GNU Radio blocks."""
 
+import threading
+
 import numpy as np
 from gnuradio import blocks, gr
 
 from mstff.dsp.arrays import Samples
+
+_starting = threading.Lock()  # GNU Radio fails to map a buffer if another thread maps memory too
 
 
 def run_chain(data: np.ndarray, *chain: gr.basic_block) -> Samples:
@@ -12,6 +16,9 @@ def run_chain(data: np.ndarray, *chain: gr.basic_block) -> Samples:
     source = make_source(data.ravel().tolist(), False, data[0].size)
     sink = blocks.vector_sink_c()
     flowgraph = gr.top_block()
+    flowgraph.handle_sigint = False  # or Ctrl-C would just cut this waveform short
     flowgraph.connect(source, *chain, sink)
-    flowgraph.run()
+    with _starting:
+        flowgraph.start()
+    flowgraph.wait()
     return np.array(sink.data(), np.complex64)

@@ -76,6 +76,7 @@ def _sound(
     if programme is None:
         make = audio.speech if defective else pick(rng, {audio.speech: 2, audio.music: 1})
         programme = make(rng, length + AUDIO_RATE_HZ // 4, AUDIO_RATE_HZ)
+        programme = programme if defective else audio.in_a_room(rng, programme, AUDIO_RATE_HZ)
     sound = audio.audible_stretch(rng, programme, length)
     if not defective:
         return 0.5 * sound / np.abs(sound).max()

@@ -28,6 +28,10 @@ class Config:
     head_width: int = 128
     dropout: float = 0.2
     snr_shift_db: float = 0.0  # moves all the bins
+    # The paper's ablations. A part that is left out gives zeros, so the size stays the same.
+    inputs: Literal["both", "iq", "stft"] = "both"
+    stft_paths: Literal["both", "mean", "band"] = "both"
+    injection: Literal["concat", "gate", "none"] = "concat"
 
     @property
     def tokens(self) -> int:

@@ -129,7 +129,7 @@ class STFTEncoder(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
         first, second = config.stft_widths
-        self.stft = STFT(config)
+        self.stft, self.paths = STFT(config), config.stft_paths
         self.front = nn.Sequential(
             _conv(config, self.stft.channels, first, (3, 3)),
             nn.MaxPool2d(2, ceil_mode=True),
@@ -155,4 +155,7 @@ class STFTEncoder(nn.Module):
         x = (x + self.residual(x)).permute(0, 2, 3, 1)  # (batch, time, frequency, channels)
         x = x * self.gate(x.mean(1, keepdim=True)).sigmoid()
         paths = [self.mean_path(x.mean(2)), self.band_path((self.to_bands @ x).flatten(2))]
+        if self.paths != "both":
+            dropped = ["band", "mean"].index(self.paths)
+            paths[dropped] = torch.zeros_like(paths[dropped])
         return self.to_tokens @ self.merge(torch.cat(paths, dim=-1))

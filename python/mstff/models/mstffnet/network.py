@@ -96,6 +96,8 @@ class MSTFFNet(nn.Module):
             activation(config),
             nn.Linear(head, config.classes),
         )
+        if config.injection == "gate":
+            self.snr_gate = nn.Linear(CONDITION_WIDTH, head)
         # Used by the losses alone.
         self.auxiliary = nn.Linear(head, config.classes)
         self.iq_projection, self.stft_projection = (
@@ -109,14 +111,29 @@ class MSTFFNet(nn.Module):
 
     def features(self, iq: Tensor) -> Features:
         iq_tokens, stft_tokens = self.iq_encoder(iq), self.stft_encoder(iq)
+        if self.config.inputs == "iq":
+            stft_tokens = torch.zeros_like(stft_tokens)
+        elif self.config.inputs == "stft":
+            iq_tokens = torch.zeros_like(iq_tokens)
         tokens = self.fuse(torch.cat([iq_tokens, stft_tokens], dim=-1))  # eq. 14
         tokens = self.blocks(self.lstm(tokens)[0])
         fused = self.pool(torch.cat([tokens.mean(1), tokens.amax(1)], dim=-1))
         iq_summary = iq_tokens.mean(1)
         snr_logits = self.snr_head(iq_summary)  # eq. 17
-        condition = self.snr_embedding(snr_logits.softmax(-1))  # eq. 18
-        logits = self.classifier(torch.cat([fused, condition], dim=-1))  # eq. 19
+        logits = self.conditioned(fused, snr_logits.softmax(-1))
         return Features(logits, snr_logits, fused, iq_summary, stft_tokens.mean(1))
+
+    def conditioned(self, fused: Tensor, snr_probabilities: Tensor) -> Tensor:
+        """Class logits, given a belief about the SNR's bin (eq. 18, 19)."""
+        condition = self.snr_embedding(snr_probabilities)
+        if self.config.injection == "gate":
+            fused = fused * self.snr_gate(condition).sigmoid()
+        if self.config.injection != "concat":
+            condition = torch.zeros_like(condition)
+        return self.classifier(torch.cat([fused, condition], dim=-1))
+
+    def snr_bins(self, snr_db: Tensor) -> Tensor:
+        return torch.bucketize(snr_db, self.snr_edges_db, right=True)
 
     def forward(self, iq: Tensor) -> tuple[Tensor, Tensor]:
         """Class logits (batch, classes) and the expected SNR in dB (batch,)."""

@@ -1,0 +1,24 @@
+"""Every setting of a training run."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from mstff.models.file import Network
+
+
+@dataclass(frozen=True)
+class Recipe:
+    network: Network
+    preset: str
+    rounds: int
+    examples: int  # in each round, over all processes
+    passes: int  # over a round's examples
+    batch: int  # in each process
+    learning_rate: float
+    seed: int
+    without: tuple[str, ...] = ()  # classes left out
+    settings: dict[str, Any] = field(default_factory=dict)  # changes to the preset
+    loss_weights: dict[str, float] = field(default_factory=dict)  # changes to MSTFFNet's
+    optimiser: Literal["muon", "paper"] = "muon"
+    augment: bool = True
+    bfloat16: bool = False

@@ -1,0 +1,37 @@
+"""A model's report on a data set: JSON for programs, and a page with plots for people."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from mstff.dsp.arrays import Integers
+from mstff.formats.atomic import writing
+from mstff.formats.datasets import Dataset
+from mstff.models import networks
+from mstff.models.file import Model
+from mstff.models.mstffnet.network import MSTFFNet
+from mstff.train.report import cost, metrics, page, plots
+from mstff.train.report.outputs import collect
+
+
+def write_report(
+    model: Model, dataset: Dataset, rows: Integers, folder: Path, device: torch.device
+) -> dict[str, Any]:
+    network = networks.restore(model).to(device)
+    outputs = collect(network, model.card, dataset, rows, device)
+    report = {"version": 1, "data": dataset.about, "accuracy": metrics.accuracy(outputs)}
+    if isinstance(network, MSTFFNet):
+        report |= metrics.snr_branch(network, outputs, dataset)
+    report["cost"] = cost.measure(model, network, dataset.window_len, device)
+    folder.mkdir(parents=True, exist_ok=True)
+    figures = plots.draw(report, outputs)
+    for name, figure in figures.items():
+        with writing(folder / f"{name}.png") as file:
+            figure.savefig(file, format="png", dpi=90)
+    texts = {"md": page.markdown(report, list(figures)), "json": json.dumps(report, indent=1)}
+    for suffix, text in texts.items():
+        with writing(folder / f"report.{suffix}") as file:
+            file.write(text.encode())
+    return report

@@ -1,0 +1,86 @@
+"""What the training loop needs to know about its data."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from mstff.dsp.arrays import Integers, Reals, Samples
+from mstff.dsp.windows import as_planes
+from mstff.errors import InputError
+from mstff.models import networks
+from mstff.models.file import Card
+from mstff.train.examples import Example
+from mstff.train.recipe import Recipe
+from mstff.train.team import Team
+
+Step = tuple[int, Sequence[Example]]  # the length of a batch's rows, and its examples
+
+
+class Batch(NamedTuple):
+    iq: Tensor  # (signals, rows, 2, length)
+    labels: Tensor
+    snr_db: Tensor
+
+
+class Task(ABC):
+    LOSS_WEIGHTS: ClassVar[Mapping[str, float]]
+
+    def __init__(
+        self, recipe: Recipe, team: Team, classes: dict[str, str], settings: dict[str, Any]
+    ) -> None:
+        config = networks.preset(recipe.network, recipe.preset, len(classes))
+        for given, known in ((recipe.settings, config), (recipe.loss_weights, self.LOSS_WEIGHTS)):
+            if strangers := set(given) - set(known):
+                raise InputError(f"there is no {min(strangers)!r}: choose from {', '.join(known)}")
+        self.recipe, self.team = recipe, team
+        self.card = Card(recipe.network, config | settings | recipe.settings, classes)
+        self.about: dict[str, Any] = {}  # of the data, for the card and the checkpoint
+        self._weights = {**self.LOSS_WEIGHTS, **recipe.loss_weights}
+        self._index = {label: index for index, label in enumerate(classes)}
+
+    @abstractmethod
+    def draw(self, part: str, count: int, rng: np.random.Generator) -> list[Example]:
+        """From the training, validation or test part."""
+
+    @abstractmethod
+    def row_len(self, example: Example, rng: np.random.Generator) -> int: ...
+
+    @abstractmethod
+    def rows(self, length: int, examples: Sequence[Example], rng: np.random.Generator) -> Samples:
+        """(examples, rows, length), at unit power."""
+
+    @abstractmethod
+    def loss(self, network: nn.Module, batch: Batch) -> Tensor: ...
+
+    def plan(self, examples: Sequence[Example], rng: np.random.Generator) -> list[Step]:
+        """One pass over the examples, as shuffled batches of one length each."""
+        by_length: dict[int, list[Example]] = {}
+        for index in rng.permutation(len(examples)):
+            by_length.setdefault(self.row_len(examples[index], rng), []).append(examples[index])
+        size = self.recipe.batch
+        steps: list[Step] = [
+            (length, [group[k] for k in part])
+            for length, group in by_length.items()
+            for part in np.array_split(np.arange(len(group)), max(round(len(group) / size), 1))
+            if len(part) > 1
+        ]
+        return [steps[k] for k in rng.permutation(len(steps))]
+
+    def batch(self, step: Step, rng: np.random.Generator) -> Batch:
+        labels: Integers = np.array([self._index[example.label] for example in step[1]])
+        snr_db: Reals = np.array([example.snr_db for example in step[1]], np.float32)
+        arrays = as_planes(self.rows(*step, rng)), labels, snr_db
+        return Batch(*(torch.as_tensor(array, device=self.team.device) for array in arrays))
+
+    def _weighted(self, terms: Mapping[str, Tensor]) -> Tensor:
+        return torch.stack([self._weights[name] * term for name, term in terms.items()]).sum()
+
+
+def kept(labels: Sequence[str], without: Sequence[str]) -> list[str]:
+    if strangers := set(without) - set(labels):
+        raise InputError(f"cannot leave out {min(strangers)!r}: choose from {', '.join(labels)}")
+    return [label for label in labels if label not in without]

@@ -1,0 +1,6 @@
+#!/bin/sh
+# The replica of RadioML2016.10b that the RadioML models learn from.
+set -e
+cd "$(dirname "$0")/.."
+mkdir -p runs
+./run mstff generate radioml --profile 2016.10b --seed 1 --out runs/replica-10b.pkl --force
