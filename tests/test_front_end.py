@@ -102,6 +102,12 @@ def test_clipping_makes_no_extra_signals():
     assert len(sightings(clipped)) == 1
 
 
+def test_clipping_does_not_widen_a_signal_tuned_near_0_hz():
+    samples = scene(300_000, (chirps(200_000, 0.06), 100_000, 0.005, 100))
+    (found,) = sightings(samples.view(np.float32).clip(-8, 8).view(np.complex64))
+    assert 60e3 < found.bandwidth_hz < 110e3  # 99% of its power, harmonics and all, spans 280 kHz
+
+
 def test_a_sloping_floor_and_a_dc_spike_are_not_signals():
     assert sightings(signal.lfilter([1, 0.3j, 0.1], 1, noise(3_000_000)) + 5) == []
 

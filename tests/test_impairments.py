@@ -94,7 +94,7 @@ def test_the_receivers_filter_is_3_db_down_at_its_edge():
 def test_a_captures_snr_is_true():
     receiver = Receiver(bank.load(bank.SHIPPED), np.random.default_rng(0), torch.device("cpu"))
     errors_db = []
-    for capture in (receiver.capture("QPSK") for _ in range(80)):
+    for capture in (receiver.capture("QPSK") for _ in range(160)):
         if capture.start > 1000 and 0 < capture.snr_db < 20:
             quiet, busy = (
                 capture.samples[: capture.start],

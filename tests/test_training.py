@@ -28,12 +28,9 @@ KEPT = ("OOK", "GFSK", "QPSK")
 def test_a_short_run_learns(mstff, tmp_path, network, device):
     without = [label for label in bank.load(bank.SHIPPED).labels if label not in KEPT]
     options = (
-        "--rounds",
-        2,
-        "--examples",
-        256,
-        "--batch",
-        16,
+        "--rounds=3",
+        "--examples=256",
+        "--batch=16",
         "--device",
         device,
         "--without",
@@ -47,18 +44,7 @@ def test_a_short_run_learns(mstff, tmp_path, network, device):
 
 
 def test_a_killed_run_resumes_to_the_same_weights(mstff, tmp_path):
-    options = [
-        "train",
-        "--rounds",
-        "6",
-        "--examples",
-        "48",
-        "--passes",
-        "1",
-        "--device",
-        "cpu",
-        "--out",
-    ]
+    options = ["train", "--rounds=6", "--examples=48", "--passes=1", "--device=cpu", "--out"]
     command = [sys.executable, "-m", "mstff", *options, tmp_path / "killed"]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
         while not (tmp_path / "killed.checkpoint").exists() and process.poll() is None:

@@ -10,6 +10,7 @@ BLOCKS = 16
 ROWS_PER_BLOCK = 8
 WIDEST_SIGNAL = 0.7  # of the band; anything steady and wider is taken for the floor
 RIPPLE = 1.8  # the floor itself may rise this far over its lowest stretch
+SLOPE_DB = 30  # or further, if no more steeply than this across the whole band
 DYNAMIC_RANGE = 1e-8
 
 
@@ -23,13 +24,20 @@ def noise_floor(rows: Reals, clipped: Flags, frames_per_row: int) -> tuple[Reals
     steady = _steady_power(rows, clipped, frames_per_row)
     smooth = ndimage.uniform_filter1d(ndimage.median_filter(steady, 5), bins // 32)
     lowest = ndimage.grey_opening(smooth, int(bins * WIDEST_SIGNAL))
-    quiet = np.flatnonzero(smooth <= RIPPLE * lowest)
+    quiet = np.flatnonzero(smooth <= np.maximum(RIPPLE * lowest, _gentle_rise(smooth)))
     levels = ndimage.median_filter(smooth[quiet], bins // 32 + 1)
     floor = np.interp(np.arange(bins), quiet, levels) + DYNAMIC_RANGE * rows[-64:].max() + 1e-30
     with_dc = floor.copy()
     dc = dc_bins(bins)
     with_dc[dc] = np.maximum(floor[dc], 1.3 * steady[dc])
     return floor.astype(np.float32), with_dc.astype(np.float32)
+
+
+def _gentle_rise(power: Reals) -> Reals:
+    """The highest that each bin could be, had it risen gently from every other."""
+    ramp = 10 ** (np.linspace(0, SLOPE_DB, len(power)) / 10)
+    upwards, downwards = (ramp * np.minimum.accumulate(x / ramp) for x in (power, power[::-1]))
+    return 1.2 * np.minimum(upwards, downwards[::-1])
 
 
 def _steady_power(rows: Reals, clipped: Flags, frames_per_row: int) -> Reals:

@@ -22,6 +22,8 @@ def join(boxes: list[Box], frames: Reals, clipped: Flags, grid: Grid) -> list[Bo
     for box in sorted(boxes, key=lambda box: -box.energy):
         trace = frames[:, box.bins].sum(axis=1)
         for index, (strong, strong_trace) in enumerate(kept):
+            if _is_edge(box, strong):
+                break
             if not box.shared_rows(strong):
                 continue
             if _is_part(box, strong) or _is_swamped(box, strong):
@@ -39,6 +41,12 @@ def join(boxes: list[Box], frames: Reals, clipped: Flags, grid: Grid) -> list[Bo
         else:
             kept.append((box, trace))
     return [box for box, _ in kept]
+
+
+def _is_edge(box: Box, strong: Box) -> bool:
+    """Whether a box is the one row in which a far stronger signal just begins or ends."""
+    touches = box.stop - box.start == 1 and strong.start - 1 <= box.start <= strong.stop
+    return touches and box.shared_bins(strong) > 0 and box.power < IMAGE_POWER * strong.power
 
 
 def _is_part(box: Box, strong: Box) -> bool:

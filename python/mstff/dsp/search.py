@@ -59,6 +59,7 @@ def _grow(levels: Reals, rows: slice, bins: slice, grid: Grid) -> tuple[Box, Rea
     """Find the band from the rows and the rows from the band, until they agree."""
     frames = grid.frames_per_row
     spectrum, count = levels[rows].mean(axis=0), rows.stop - rows.start
+    seed = Box(rows.start, rows.stop, bins.start, bins.stop, 0.0), spectrum
     for _ in range(16):  # a slow chirp widens by one row's sweep at each turn
         before = rows, bins
         cells = independent_cells(count * frames, 1) / 1.5
@@ -76,6 +77,10 @@ def _grow(levels: Reals, rows: slice, bins: slice, grid: Grid) -> tuple[Box, Rea
         spectrum = np.einsum("t,tf", on.astype(np.float32), levels[rows]) / count
         if rows == before[0] and bins.start >= before[1].start and bins.stop <= before[1].stop:
             break
+    # Where clipping has hushed the noise, a box can wander off to wherever the noise is back.
+    cells = independent_cells(count * frames, bins.stop - bins.start)
+    if spectrum[bins].mean() < noise_ceiling(cells, 1e-3):
+        return seed
     return Box(rows.start, rows.stop, bins.start, bins.stop, 0.0), spectrum
 
 

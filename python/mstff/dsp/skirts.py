@@ -11,6 +11,7 @@ CARRIER_SHARE = 0.4  # a core with this much of its power in one line is a carri
 SIDEBAND_LIMIT = 0.5  # of the carrier's peak
 SIDELOBE_LIMIT = 0.2  # of the peak, at the core's edge, and falling as the square of distance
 CLICK_LIMIT = 0.1  # an edge within a Hann frame leaks 0.07 of the power / (bins away)²
+NEIGHBOUR, NEIGHBOUR_SHARE = 3, 0.01  # this far over the limit is another signal
 MISMATCH = 0.3  # between the two sidebands, row by row
 
 
@@ -70,6 +71,10 @@ def _skirts(levels: Reals, power: Reals, audible: Reals, core: Box) -> tuple[flo
     if is_carrier and _sidebands_match(levels, np.flatnonzero(paired > audible + limit), mirror):
         limit = np.maximum(limit, inner[top] * SIDEBAND_LIMIT)
     skirts = np.minimum(paired, limit)
+    # In a band of channels, the neighbours on either side mirror each other too.
+    distance = np.abs(places - centre)
+    neighbours = paired > NEIGHBOUR * (limit + audible) + NEIGHBOUR_SHARE * inner[top]
+    skirts[distance > distance[neighbours].min(initial=size) - 2] = 0
     smooth = ndimage.uniform_filter1d(power, 5)
     for side in (slice(core.high, None), slice(core.low - 1, None, -1) if core.low else slice(0)):
         skirts[side] = np.maximum(skirts[side], np.minimum.accumulate(smooth[side]))

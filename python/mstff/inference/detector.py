@@ -95,9 +95,8 @@ class Detector:
         if peak and not self._gain:
             self._gain = 1 / peak
         self._transform(fresh, peak)
-        found = []
-        if ending or self._rows.stop >= grid.span_rows // 4:  # enough to judge the floor by
-            found = self._search(ending)
+        least = 2 * grid.bins if ending else grid.span_rows // 4 * grid.row_len  # to show a floor
+        found = self._search(ending) if self._samples.stop >= least else []
         return found + self._watch_background(first, ending)
 
     def _transform(self, fresh: Samples, peak: float) -> None:
