@@ -15,6 +15,12 @@ parameters:
     options: [onnx, cpu, cuda]
     option_labels: [Fast CPU path, Torch on the CPU, Torch on CUDA]
     hide: part
+  - id: live
+    label: If it falls behind
+    dtype: bool
+    default: 'False'
+    options: ['False', 'True']
+    option_labels: [Wait, Skip]
 
 inputs:
   - domain: message
@@ -31,7 +37,7 @@ asserts:
 templates:
   imports: import mstff.blocks
   make: |-
-    mstff.blocks.burst_classifier(model=${model}, device='${device}')
+    mstff.blocks.burst_classifier(model=${model}, device='${device}', live=${live})
 
 documentation: |-
   Names bursts, and drops those that are noise.
@@ -44,5 +50,7 @@ documentation: |-
       snr_db, label, family and confidence.
   Parameters:
     Model: a shipped model's name, or a model file's path.
+    If it falls behind: wait, which loses nothing from a file. For a radio, skip: what is skipped
+      is counted and reported on the console.
 
 file_format: 1

@@ -12,6 +12,12 @@ parameters:
     label: Centre frequency
     dtype: real
     default: '0'
+  - id: live
+    label: If it falls behind
+    dtype: bool
+    default: 'False'
+    options: ['False', 'True']
+    option_labels: [Wait, Skip]
 
 inputs:
   - domain: stream
@@ -27,7 +33,7 @@ asserts:
 templates:
   imports: import mstff.blocks
   make: |-
-    mstff.blocks.detector(sample_rate=${sample_rate}, center_freq=${center_freq})
+    mstff.blocks.detector(sample_rate=${sample_rate}, center_freq=${center_freq}, live=${live})
   callbacks:
     - set_sample_rate(${sample_rate})
     - set_center_freq(${center_freq})
@@ -45,5 +51,7 @@ documentation: |-
     Sample rate: in Hz. 0 follows rx_rate tags.
     Centre frequency: in Hz. rx_freq tags replace it. A change of either, or an rx_time tag,
       ends every open signal.
+    If it falls behind: wait, which loses nothing from a file. For a radio, skip: what is skipped
+      is counted and reported on the console.
 
 file_format: 1

@@ -29,6 +29,17 @@ parameters:
     options: [onnx, cpu, cuda]
     option_labels: [Fast CPU path, Torch on the CPU, Torch on CUDA]
     hide: part
+  - id: live
+    label: If it falls behind
+    dtype: bool
+    default: 'False'
+    options: ['False', 'True']
+    option_labels: [Wait, Skip]
+  - id: keep_samples
+    label: Keep samples
+    dtype: bool
+    default: 'False'
+    hide: part
 
 inputs:
   - domain: stream
@@ -46,7 +57,7 @@ asserts:
 templates:
   imports: import mstff.blocks
   make: |-
-    mstff.blocks.scanner(sample_rate=${sample_rate}, center_freq=${center_freq}, model=${model}, device='${device}', strongest=${strongest})
+    mstff.blocks.scanner(sample_rate=${sample_rate}, center_freq=${center_freq}, model=${model}, device='${device}', strongest=${strongest}, live=${live}, keep_samples=${keep_samples})
   callbacks:
     - set_sample_rate(${sample_rate})
     - set_center_freq(${center_freq})
@@ -67,5 +78,8 @@ documentation: |-
     Model: a shipped model's name, or a model file's path.
     Report: every signal, as mstff scan does, or the strongest and else noise, as mstff classify
       does.
+    Keep samples: each PDU also carries its signal's I/Q, for the Clip Sink.
+    If it falls behind: wait, which loses nothing from a file. For a radio, skip: what is skipped
+      is counted and reported on the console.
 
 file_format: 1

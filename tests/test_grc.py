@@ -3,11 +3,13 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 import yaml
+from processes import running
 from signals import three_bursts
 
 import mstff.blocks
@@ -60,6 +62,23 @@ def test_the_data_set_example_writes_a_set_that_splits(compiled):
     output_of(compiled, "make_dataset")
     parts = datasets.load(compiled / "radioml.h5").parts
     assert [len(rows) / (11 * 4) for rows in parts.values()] == [120, 40, 40]
+
+
+@pytest.mark.parametrize("name", ["scan_rtlsdr", "scan_hackrf"])
+def test_the_radio_examples_log_what_is_on_the_air(compiled, radio, tmp_path, name):
+    environment = {
+        **radio,
+        "REPLAY_HZ": "433.92e6",
+        "QT_QPA_PLATFORM": "offscreen",
+        "HOME": tmp_path,
+    }
+    log = tmp_path / "signals.csv"
+    with running(python=[compiled / f"mstff_{name}.py"], env=environment, cwd=tmp_path) as process:
+        while process.poll() is None and not (log.exists() and ",PSK," in log.read_text()):
+            time.sleep(0.1)
+        process.terminate()
+        assert process.wait() == 0, process.stderr.read()
+    assert ",PSK," in log.read_text()
 
 
 @pytest.mark.parametrize("name", sorted(set(mstff.blocks.__all__) - {"record_sink"}))

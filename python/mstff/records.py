@@ -1,6 +1,9 @@
 """What the product says about a signal, in commands and blocks alike."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    import numpy as np
 
 
 class Sighting(NamedTuple):
@@ -27,3 +30,21 @@ class Record(NamedTuple):
     label: str
     family: str
     confidence: float
+
+    @property
+    def name(self) -> str:
+        """The most specific answer: the class, or else the family."""
+        return self.family if self.label == "unknown" and self.family != "UNKNOWN" else self.label
+
+
+class Clip(Record):
+    """A record that comes with its signal: centred, filtered and resampled to `rate_hz`."""
+
+    samples: "np.ndarray"
+    rate_hz: float
+
+    @classmethod
+    def of(cls, record: Record, samples: "np.ndarray", rate_hz: float) -> "Clip":
+        clip = cls(*record)
+        clip.samples, clip.rate_hz = samples, rate_hz
+        return clip

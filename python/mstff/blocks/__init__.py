@@ -8,22 +8,29 @@ from mstff.blocks.dataset_sink import dataset_sink
 from mstff.blocks.detector import detector
 from mstff.blocks.front_end import front_end
 from mstff.blocks.iq_window import iq_window
+from mstff.blocks.outputs import annotation_sink, clip_sink, json_publisher, log_sink
 from mstff.blocks.record_sink import record_sink
 from mstff.blocks.scanner import scanner
 from mstff.blocks.tokenizer import tokenizer
 from mstff.blocks.transmitter import transmitter
+from mstff.blocks.waterfall import waterfall
 
 __all__ = [
+    "annotation_sink",
     "burst_classifier",
     "burst_tokenizer",
     "channel",
     "classifier",
+    "clip_sink",
     "dataset_sink",
     "detector",
     "front_end",
     "iq_window",
+    "json_publisher",
+    "log_sink",
     "record_sink",
     "scanner",
     "tokenizer",
     "transmitter",
+    "waterfall",
 ]

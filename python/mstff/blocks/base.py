@@ -18,6 +18,7 @@ Buffers = list[np.ndarray]
 WORK_DONE = -1
 LARGE_INPUT = 1 << 18  # samples
 LARGE_OUTPUT = 4096  # windows
+MOST_WAITING = 256  # PDUs
 
 _log = logging.getLogger("mstff")
 _alive: list["Guarded"] = []
@@ -115,9 +116,13 @@ class Publisher(Guarded):
 
 
 class Responder(Publisher, gr.basic_block):
-    """Answers each PDU with others. A PDU that it cannot use is reported and skipped."""
+    """Answers each PDU with others. A PDU that it cannot use is reported and skipped.
 
-    def __init__(self, name: str, inlet: str, outlet: str) -> None:
+    GNU Radio's queue has no bound, so with `live`, PDUs past a backlog are counted and skipped.
+    """
+
+    def __init__(self, name: str, inlet: str, outlet: str, live: bool = False) -> None:
+        self._live, self.skipped = live, 0
         gr.basic_block.__init__(self, name, None, None)
         self._inlet = pmt.intern(inlet)
         self.message_port_register_in(self._inlet)
@@ -128,11 +133,16 @@ class Responder(Publisher, gr.basic_block):
         raise NotImplementedError
 
     def handle(self, message: Pmt) -> None:
+        if self._live and self.nmsgs(self._inlet) > MOST_WAITING:
+            self.skipped += 1
+            if self.skipped.bit_count() == 1:
+                _log.warning("mstff %s has skipped %d PDUs to keep up", self.name(), self.skipped)
+            return
         with self._reporting():
             self._publish(self._answer(message))
 
     def stop(self) -> bool:
-        while self._ended() and self.nmsgs(self._inlet):
+        while self.nmsgs(self._inlet):
             self.handle(self.delete_head_nowait(self._inlet))
         return super().stop()
 

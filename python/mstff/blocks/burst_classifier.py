@@ -10,20 +10,20 @@ from mstff.inference.ledger import Ledger
 class burst_classifier(Responder):
     """Name bursts. One that our detector did not send goes through the front end first."""
 
-    def __init__(self, model: str = SIGNAL_MODEL, device: str = "onnx") -> None:
+    def __init__(self, model: str = SIGNAL_MODEL, device: str = "onnx", live: bool = False) -> None:
         self._classifier = SignalClassifier(model, device)
         self._ledger = Ledger(keep_noise=False)
-        super().__init__("burst_classifier", "bursts", "records")
+        super().__init__("burst_classifier", "bursts", "records", live)
 
     def _answer(self, message: Pmt) -> list[Pmt]:
         samples = burst_samples(message)
         fields = pmt.to_python(pmt.car(message)) or {}
         if "track" in fields:
-            signals = [(sighting_from(fields), samples)]
+            signals = [(sighting_from(fields), samples, fields["sample_rate"])]
         else:
             stage = FrontEnd(
                 fields.get("sample_rate", 1), fields.get("frequency", 0), strongest=True
             )
-            signals = [(one.sighting, one.samples) for one in stage.push(samples) + stage.flush()]
-        entries = (self._ledger.enter(where, self._classifier(what)) for where, what in signals)
+            signals = [one[:3] for one in stage.push(samples) + stage.flush()]
+        entries = (self._ledger.enter(where, self._classifier(x, hz)) for where, x, hz in signals)
         return [record_pdu(record) for entry in entries for record in entry]

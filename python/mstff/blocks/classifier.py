@@ -46,7 +46,7 @@ class classifier(Tuned, Publisher, gr.sync_block):
         def on_windows(part: slice) -> list[Record]:
             return self._pool.push(logits[part], streams[1][part])
 
-        records = [r for change in self._retuning.asked() for r in self._pool.retune(*change)]
+        records = [r for change in self._retuning.asked() for r in self._pool.retune(change)]
         records += between_tags(self, len(logits), on_windows, self._on_tag)
         self._publish(map(messages.record_pdu, records))
         return len(logits)
@@ -54,14 +54,13 @@ class classifier(Tuned, Publisher, gr.sync_block):
     def _on_tag(self, tag: Any) -> list[Record]:
         key = str(tag.key)
         if key == messages.SIGNAL_TAG:
-            fields = pmt.to_python(tag.value)
-            sighting = messages.sighting_from(fields)
-            return self._pool.announce(sighting, fields["windows"], fields["samples"])
+            return self._pool.announce(messages.announcement_from(tag.value))
         if key == messages.SPOILED_TAG:
             self._pool.spoil(pmt.to_long(tag.value))
         elif key == messages.HOP_TAG:
             self._pool.hop = pmt.to_long(tag.value)
-        return [r for change in self._retuning.tagged(tag) for r in self._pool.retune(*change)]
+        changes = self._retuning.tagged(tag, self._pool.hop)
+        return [r for change in changes for r in self._pool.retune(change)]
 
     def _last_messages(self) -> list[messages.Pmt]:
         return [messages.record_pdu(record) for record in self._pool.close()]

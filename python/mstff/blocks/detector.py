@@ -7,7 +7,7 @@ from mstff.inference.front_end import FrontEnd
 class detector(StreamSink):
     """Find every signal in a wide band, and send each on as a centred, resampled burst."""
 
-    def __init__(self, sample_rate: float, center_freq: float = 0.0) -> None:
+    def __init__(self, sample_rate: float, center_freq: float = 0.0, live: bool = False) -> None:
         retuning = Retuning(sample_rate, center_freq)
         stage = FrontEnd(retuning.initial.rate_hz, center_freq)
-        super().__init__("detector", "bursts", retuning, stage, burst_pdu)
+        super().__init__("detector", "bursts", retuning, stage, burst_pdu, live)

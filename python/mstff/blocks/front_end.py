@@ -5,7 +5,7 @@ import pmt
 from gnuradio import blocks, gr
 
 from mstff.blocks.base import LARGE_INPUT, LARGE_OUTPUT, Buffers, Guarded
-from mstff.blocks.messages import SIGNAL_TAG, Pmt, excerpt_fields, to_dict
+from mstff.blocks.messages import SIGNAL_TAG, Pmt, announcement
 from mstff.blocks.retuning import Retuning, Tuned
 from mstff.dsp.arrays import Samples
 from mstff.dsp.windows import WINDOW_LEN, loud_windows
@@ -70,5 +70,4 @@ class _windows(Guarded, gr.basic_block):
 
 def _tagged_windows(excerpt: Excerpt) -> tuple[Pmt, Samples]:
     windows = loud_windows(excerpt.samples)
-    counts = {"windows": len(windows), "samples": min(windows.size, len(excerpt.samples))}
-    return to_dict({**excerpt_fields(excerpt), **counts}), windows
+    return announcement(excerpt, windows), windows

@@ -7,9 +7,11 @@ import numpy as np
 import pmt
 
 from mstff.dsp.arrays import Samples
+from mstff.dsp.rhythm import CURVES, rhythm
 from mstff.errors import InputError
 from mstff.inference.front_end import Excerpt
-from mstff.records import Record, Sighting
+from mstff.inference.pool import Announcement
+from mstff.records import Clip, Record, Sighting
 
 Pmt = Any
 SIGNAL_TAG = "mstff_signal"
@@ -25,13 +27,24 @@ def to_dict(fields: Mapping[str, Any]) -> Pmt:
 
 
 def record_pdu(record: Record) -> Pmt:
-    standard = {"duration": record.duration_s, "frequency": record.center_hz}
-    return pmt.cons(to_dict({**record._asdict(), **standard}), pmt.make_u8vector(0, 0))
+    fields = {**record._asdict(), "duration": record.duration_s, "frequency": record.center_hz}
+    if isinstance(record, Clip):
+        return _with_samples({**fields, "sample_rate": record.rate_hz}, record.samples)
+    return pmt.cons(to_dict(fields), pmt.make_u8vector(0, 0))
 
 
 def record_from(pdu: Pmt) -> Record:
-    fields = pmt.to_python(pmt.car(pdu))
-    return Record(*(fields[name] for name in Record._fields))
+    fields = pmt.to_python(pmt.car(pdu)) if pmt.is_pair(pdu) else None
+    if not isinstance(fields, dict) or not fields.keys() >= set(Record._fields):
+        raise InputError("this message is not a record: connect a scanner or a classifier")
+    record = Record(*(fields[name] for name in Record._fields))
+    if pmt.is_c32vector(pmt.cdr(pdu)):
+        return Clip.of(record, burst_samples(pdu), fields["sample_rate"])
+    return record
+
+
+def _with_samples(fields: Mapping[str, Any], samples: Samples) -> Pmt:
+    return pmt.cons(to_dict(fields), pmt.init_c32vector(len(samples), samples.tolist()))
 
 
 def excerpt_fields(excerpt: Excerpt) -> dict[str, Any]:
@@ -44,9 +57,21 @@ def sighting_from(fields: Mapping[str, Any]) -> Sighting:
     return Sighting(*(fields[name] for name in Sighting._fields))
 
 
+def announcement(excerpt: Excerpt, windows: Samples) -> Pmt:
+    counts = {"windows": len(windows), "samples": min(windows.size, len(excerpt.samples))}
+    curves = rhythm(excerpt.samples).ravel().tolist()
+    fields = to_dict({**excerpt_fields(excerpt), **counts})
+    return pmt.dict_add(fields, pmt.intern("rhythm"), pmt.init_f32vector(len(curves), curves))
+
+
+def announcement_from(value: Pmt) -> Announcement:
+    fields = pmt.to_python(value)
+    sizes = fields["windows"], fields["samples"], fields["sample_rate"]
+    return Announcement(sighting_from(fields), *sizes, fields["rhythm"].reshape(CURVES, -1))
+
+
 def burst_pdu(excerpt: Excerpt) -> Pmt:
-    samples = pmt.init_c32vector(len(excerpt.samples), excerpt.samples.tolist())
-    return pmt.cons(to_dict(excerpt_fields(excerpt)), samples)
+    return _with_samples(excerpt_fields(excerpt), excerpt.samples)
 
 
 def burst_samples(pdu: Pmt) -> Samples:

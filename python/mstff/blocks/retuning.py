@@ -2,25 +2,18 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
+import numpy as np
 import pmt
 
 from mstff.dsp.arrays import Samples
-from mstff.inference.tuning import Tuning
+from mstff.inference.listening import Listener
+from mstff.inference.tuning import Change, Tuning
 
 T = TypeVar("T")
-T_co = TypeVar("T_co", covariant=True)
 BREAKS = ("rx_freq", "rx_rate", "rx_time")
-Change = tuple[float | None, float | None]  # rate and frequency; None keeps one
-
-
-class Tunable(Protocol[T_co]):
-    def push(self, samples: Samples) -> Iterable[T_co]: ...
-
-    def retune(
-        self, rate_hz: float | None = ..., center_hz: float | None = ...
-    ) -> Iterable[T_co]: ...
+CLOCK_SLACK_S = 1e-3  # an `rx_time` that is this close to the expected marks no gap
 
 
 class Retuning:
@@ -29,45 +22,46 @@ class Retuning:
     def __init__(self, rate_hz: float, center_hz: float) -> None:
         self._follow_rate = not rate_hz
         self.initial = Tuning(float(rate_hz or 1), float(center_hz))
-        self._center_hz = self.initial.center_hz
-        self._rate_hz = self.initial.rate_hz
+        self._now = Change(self.initial.rate_hz, self.initial.center_hz)
+        self._origin_s = np.inf  # the receiver's time at item 0, had there been no gaps
         self._asked: deque[Change] = deque()  # callbacks run in another thread than `work`
 
     def set_rate(self, rate_hz: float) -> None:
         self._follow_rate = not rate_hz
         if rate_hz:
-            self._asked.append((Tuning(float(rate_hz)).rate_hz, None))
+            self._asked.append(Change(Tuning(float(rate_hz)).rate_hz))
 
     def set_center(self, center_hz: float) -> None:
-        self._asked.append((None, Tuning(1, float(center_hz)).center_hz))
+        self._asked.append(Change(None, Tuning(1, float(center_hz)).center_hz))
 
     def asked(self) -> list[Change]:
         changes = [self._asked.popleft() for _ in range(len(self._asked))]
         return [change for change in changes if self._is_new(change)]
 
-    def tagged(self, tag: Any) -> list[Change]:
-        """The change that a tag stands for, if any. `rx_time` marks a gap in the samples."""
+    def tagged(self, tag: Any, samples_per_item: int = 1) -> list[Change]:
+        """The change that a tag stands for, if any."""
         key = str(tag.key)
-        if key == "rx_time":
-            return [(None, None)]
-        if key != "rx_freq" and not (key == "rx_rate" and self._follow_rate):
+        if key not in BREAKS or (key == "rx_rate" and not self._follow_rate):
             return []
-        value = float(pmt.to_python(tag.value))
-        change = (None, value) if key == "rx_freq" else (value, None)
+        value = pmt.to_python(tag.value)
+        if key == "rx_time":  # whole and fractional seconds
+            clock_s, item_s = float(np.sum(value)), samples_per_item / (self._now.rate_hz or 1)
+            before_s, self._origin_s = self._origin_s, clock_s - tag.offset * item_s
+            slack_s = CLOCK_SLACK_S + item_s * (samples_per_item > 1)
+            return [] if abs(self._origin_s - before_s) < slack_s else [Change(clock_s=clock_s)]
+        change = Change(None, float(value)) if key == "rx_freq" else Change(float(value))
         return [change] if self._is_new(change) else []
 
     def _is_new(self, change: Change) -> bool:
-        before = self._rate_hz, self._center_hz
-        self._rate_hz = before[0] if change[0] is None else change[0]
-        self._center_hz = before[1] if change[1] is None else change[1]
-        return before != (self._rate_hz, self._center_hz)
+        before, self._now = self._now, self._now.then(change)
+        return before != self._now
 
-    def feed(self, block: Any, samples: Samples, stage: Tunable[T]) -> list[T]:
+    def feed(self, block: Any, samples: Samples, stage: Listener[T]) -> list[T]:
         """Push and consume a block's input, retuning at the very sample of each tag."""
-        out = [item for change in self.asked() for item in stage.retune(*change)]
+        out = [item for change in self.asked() for item in stage.retune(change)]
 
         def on_tag(tag: Any) -> list[T]:
-            return [item for change in self.tagged(tag) for item in stage.retune(*change)]
+            return [item for change in self.tagged(tag) for item in stage.retune(change)]
 
         out += between_tags(block, len(samples), lambda part: stage.push(samples[part]), on_tag)
         block.consume(0, len(samples))

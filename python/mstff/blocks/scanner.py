@@ -15,7 +15,11 @@ class scanner(StreamSink):
         model: str = SIGNAL_MODEL,
         device: str = "onnx",
         strongest: bool = False,
+        live: bool = False,
+        keep_samples: bool = False,
     ) -> None:
         retuning = Retuning(sample_rate, center_freq)
-        stage = Scanner(retuning.initial.rate_hz, center_freq, model, device, strongest)
-        super().__init__("scanner", "records", retuning, stage, record_pdu)
+        stage = Scanner(
+            retuning.initial.rate_hz, center_freq, model, device, strongest, keep_samples
+        )
+        super().__init__("scanner", "records", retuning, stage, record_pdu, live)

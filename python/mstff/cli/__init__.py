@@ -5,11 +5,11 @@ import sys
 from collections.abc import Sequence
 
 from mstff import __version__
-from mstff.cli import classify, demo, doctor, evaluate, generate, grc, scan, tokenize, train
+from mstff.cli import classify, demo, doctor, evaluate, generate, grc, scan, teach, tokenize, train
 from mstff.cli.options import Parser
-from mstff.errors import InputError
+from mstff.errors import InputError, Stopped
 
-COMMANDS = (classify, scan, tokenize, generate, train, evaluate, demo, grc, doctor)
+COMMANDS = (classify, scan, tokenize, generate, train, teach, evaluate, demo, grc, doctor)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -29,6 +29,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
+    except Stopped as stop:
+        return 128 + stop.signal
     except KeyboardInterrupt:
         return 130
     except InputError as error:

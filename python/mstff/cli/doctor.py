@@ -12,11 +12,11 @@ TRAIN_EXTRA = "run `pip install '.[train]'` in the gr-mstff folder"
 REINSTALL = "run `pip install .` in the gr-mstff folder"
 MENDS = {
     "gnuradio": "`apt install gnuradio` (3.10) and use its Python, as `./run` does",
-    "torch": TRAIN_EXTRA,
-    "onnx": TRAIN_EXTRA,
+    "PyQt5": "run `pip install PyQt5`, or `apt install python3-pyqt5`",
+    **dict.fromkeys(["matplotlib", "onnx", "sklearn", "torch"], TRAIN_EXTRA),
 }
 MENDS["pmt"] = MENDS["gnuradio"]
-ESSENTIAL = ("numpy", "scipy", "safetensors", "sigmf", "soundfile")
+ESSENTIAL = ("numpy", "scipy", "safetensors", "sigmf", "soundfile", "h5py", "zmq")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

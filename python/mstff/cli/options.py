@@ -4,7 +4,7 @@ import argparse
 import math
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from mstff.errors import InputError
 
@@ -15,6 +15,10 @@ PREFIXES = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9}
 
 
 class Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self._negative_number_matcher = re.compile(r"-\.?\d")  # so that -200k is a value
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see `{self.prog} --help`)")
 
@@ -28,6 +32,10 @@ def hertz(text: str) -> float:
             f"cannot read {text!r}: write it as 2400000, 2.4e6 or 2.4M"
         )
     return round(value, 6)
+
+
+def size(text: str) -> float:
+    return hertz(text.lower().removesuffix("b"))
 
 
 def count(text: str) -> int:
@@ -53,6 +61,17 @@ def add_source(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--freq", type=hertz, help="centre frequency; wins over the file's")
     parser.add_argument("--format", help="cf32, cs16, cs8, cu8, wav or sigmf; else by extension")
+
+
+def add_live(parser: argparse.ArgumentParser) -> "argparse._ArgumentGroup":
+    sources = (
+        "SOURCE may also be soapy:driver=NAME, zmq:tcp://HOST:PORT or zmq-pull:tcp://HOST:PORT"
+    )
+    group = parser.add_argument_group("live sources", sources)
+    group.add_argument("--live", action="store_true", help="skip samples rather than stall a pipe")
+    group.add_argument("--gain", type=float, help="a radio's, in dB; default: automatic")
+    group.add_argument("--tags", action="store_true", help="the ZeroMQ sink passes tags")
+    return group
 
 
 def add_model(parser: argparse.ArgumentParser, default: str) -> None:

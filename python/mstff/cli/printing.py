@@ -12,9 +12,14 @@ HEADER = (
 )
 
 
+def printable(name: str) -> str:
+    """A user's class name must not steer the terminal."""
+    return name if name.isprintable() else repr(name)
+
+
 def row(r: Record) -> str:
     place = f"{r.start_s:9.4f} {r.duration_s:9.4f} {r.center_hz:16,.0f} {r.bandwidth_hz:12,.0f}"
-    verdict = f"{r.family:8} {r.label:9} {r.confidence:10.2f}"
+    verdict = f"{r.family:8} {printable(r.label):9} {r.confidence:10.2f}"
     return f"{r.id:5} {place} {r.snr_db:7.1f}  {verdict}{'' if r.final else '  goes on'}\n"
 
 

@@ -1,23 +1,108 @@
 """Find and name every signal in a wide band."""
 
 import argparse
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from mstff.cli import options
 from mstff.cli.printing import print_records
+from mstff.errors import InputError
+from mstff.query import EVERYTHING, RANKS, Query
+from mstff.records import Record
+
+if TYPE_CHECKING:
+    from mstff.formats.outputs import Output
+    from mstff.inference.tuning import Tuning
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_source(parser)
     options.add_model(parser, "air-batok")
     options.add_json(parser)
+    span: dict[str, Any] = {"nargs": 2, "metavar": ("LOW", "HIGH")}
+    add = options.add_live(parser).add_argument
+    add("--sweep", type=options.hertz, help="step a radio across this range, for ever", **span)
+    add("--dwell", type=options.positive, default=0.5, help="seconds at each step (default: 0.5)")
+
+    add = parser.add_argument_group("outputs").add_argument
+    add(
+        "--log", type=Path, action="append", default=[], help="add records to a .jsonl or .csv file"
+    )
+    add("--annotate", action="store_true", help="add them to the recording's .sigmf-meta")
+    add("--clips", type=Path, metavar="FOLDER", help="keep each signal's I/Q, as SigMF")
+    add("--quota", type=options.size, default=1e9, help="bytes in that folder (default: 1G)")
+    address = "tcp://127.0.0.1:5590"
+    add("--publish", nargs="?", const=address, metavar="ADDRESS", help=f"on ZeroMQ, at {address}")
+    add("--sensor", default="mstff", help="this sensor's name in what is published")
+    add("--plot", type=Path, metavar="PNG", help="draw the labelled waterfall")
+    add("--force", action="store_true", help="replace that picture if it exists")
+
+    group = parser.add_argument_group("filters")
+    add, names = group.add_argument, {"action": "append", "default": [], "metavar": "NAME"}
+    add("--class", dest="labels", help="this class; repeat it for more", **names)  # type: ignore[arg-type]
+    add("--family", dest="families", help="this family; likewise", **names)  # type: ignore[arg-type]
+    add("--band", type=options.hertz, default=EVERYTHING, help="reaching into these Hz", **span)
+    add("--time", type=float, default=EVERYTHING, help="on the air within these seconds", **span)
+    add("--overlap", choices=["time", "frequency"], help="sharing this with another signal")
+    ranks = group.add_mutually_exclusive_group()
+    for rank in RANKS:
+        note = f"only the {rank} signal"
+        ranks.add_argument(f"--{rank}", dest="rank", action="store_const", const=rank, help=note)
 
 
 def run(args: argparse.Namespace) -> None:
-    from mstff.inference.classifier import SIGNAL_MODEL
-    from mstff.inference.listening import listen
+    from mstff.cli.sources import opened
+    from mstff.inference.classifier import SIGNAL_MODEL, SignalClassifier
+    from mstff.inference.listening import play
     from mstff.inference.scanner import Scanner
 
-    segments = options.segments(args)
-    scanner = Scanner(segments[0].rate_hz, model=args.model or SIGNAL_MODEL, device=args.device)
-    if not print_records(listen(scanner, segments), args.json) and not args.json:
-        print("No signals found.")
+    names = tuple(args.labels), tuple(args.families)
+    query = Query(*names, tuple(args.band), tuple(args.time), args.overlap, args.rank)
+    if query.needs_all and args.clips:
+        raise InputError(
+            "--clips cannot wait for the stream's end: drop it, or the rank or overlap"
+        )
+    classifier = SignalClassifier(args.model or SIGNAL_MODEL, args.device)
+    query.check(classifier.names)
+    with opened(args) as source, ExitStack() as stack:
+        outputs = [stack.enter_context(closing(one)) for one in _outputs(args, source.tuning)]
+        stream = source.events
+        if args.plot:
+            from mstff.gui.plot import Plot
+
+            plot = stack.enter_context(closing(Plot(args.plot, source.tuning, args.force)))
+            outputs, stream = [*outputs, plot], plot.watching(stream)
+        scanner = Scanner(source.tuning.rate_hz, model=classifier, keep_samples=bool(args.clips))
+        batches = _written(query.stream(play(scanner, stream)), outputs)
+        if not print_records(batches, args.json) and not args.json:
+            print("No signals found.")
+
+
+def _outputs(args: argparse.Namespace, tuning: "Tuning") -> Iterator["Output"]:
+    """Each is imported only if it is wanted, to keep start-up short."""
+    from mstff.formats.outputs.log import Log
+
+    if args.annotate:
+        from mstff.formats.outputs.annotations import Annotations
+
+        if not Path(args.source).is_file():
+            raise InputError("only a file can be annotated: for a live source, use --log")
+        yield Annotations(args.source, tuning.rate_hz, tuning.center_hz, args.format)
+    yield from map(Log, args.log)
+    if args.clips:
+        from mstff.formats.outputs.clips import Clips
+
+        yield Clips(args.clips, args.quota)
+    if args.publish:
+        from mstff.formats.outputs.feed import Feed
+
+        yield Feed(args.publish, args.sensor)
+
+
+def _written(batches: Iterable[list[Record]], outputs: list["Output"]) -> Iterator[list[Record]]:
+    for records in filter(None, batches):
+        for output in outputs:
+            output.write(records)
+        yield records

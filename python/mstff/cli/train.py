@@ -70,7 +70,8 @@ def run(args: argparse.Namespace) -> None:
     given = {field.name: getattr(args, field.name) for field in fields(Recipe)}
     given |= {k: given[k] or v for k, v in zip(("examples", "passes", "batch"), usual, strict=True)}
     given |= {name: dict(given[name]) for name in ("settings", "loss_weights")}
-    recipe = Recipe(**given | {"without": tuple(args.without)})
+    given["without"] = tuple(args.without)
+    recipe = Recipe(**given)
     checkpoint = args.out.with_name(f"{args.out.name}.checkpoint")
     with joined(networks.device_named(args.device)) as team:
         task: Task

@@ -73,6 +73,14 @@ def channelise(cutting: Cutting, width_error: float = 1.0, center_error: float =
     )
 
 
+def cut_out(samples: Samples, channel: Channel) -> tuple[Samples, float]:
+    """A channel's band from other source samples, at their own gain, and its rate."""
+    size = scipy.fft.next_fast_len(max(len(samples), WINDOW_LEN))
+    view = min(max(channel.rate / OVERSAMPLING * size, MIN_BINS), size)
+    narrow, _ = _extract(scipy.fft.fft(samples, size), round(channel.center * size), view)
+    return narrow[: max(len(narrow) * len(samples) // size, 1)], len(narrow) / size
+
+
 def _grouped(values: Reals, group: int) -> Reals:
     firsts = np.arange(0, len(values), group)
     return np.add.reduceat(values, firsts) / np.diff(firsts, append=len(values))

@@ -10,6 +10,10 @@ from mstff.dsp.arrays import Samples
 CHUNK_LEN = 1 << 18
 
 PARTS = {"cf32": "<f4", "cf64": "<f8", "cs32": "<i4", "cs16": "<i2", "cs8": "i1", "cu8": "u1"}
+SIGMF_TYPES = {
+    **{"cf32": "cf32_le", "cf64": "cf64_le", "cs32": "ci32_le"},
+    **{"cs16": "ci16_le", "cs8": "ci8", "cu8": "cu8"},
+}
 ALIASES = {
     **dict.fromkeys(["fc32", "cfile", "complex", "c64", "32fc"], "cf32"),
     **dict.fromkeys(["sc16", "ci16", "complex32s", "16sc"], "cs16"),

@@ -5,7 +5,7 @@ import tarfile
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import sigmf
@@ -15,6 +15,8 @@ from mstff.dsp.arrays import Samples
 from mstff.errors import InputError
 from mstff.formats import raw
 from mstff.formats.atomic import writing
+from mstff.query import band_of
+from mstff.records import Record
 
 MAX_METADATA_BYTES = 64 << 20
 EXTENSION = {"name": "mstff", "version": "1.0.0", "optional": True}
@@ -38,20 +40,28 @@ class Annotation(NamedTuple):
     snr_db: float | None = None
 
 
+def metadata_of(meta: Path) -> dict[str, Any]:
+    if not meta.is_file():
+        raise InputError(f"{meta} is missing: put it beside the data, or pass --format and --rate")
+    if meta.stat().st_size > MAX_METADATA_BYTES:
+        raise InputError(f"{meta} is over 64 MiB: split the recording")
+    try:
+        metadata = json.loads(meta.read_bytes())
+        return {**metadata, "global": dict(metadata["global"])}
+    except MALFORMED as error:
+        raise InputError(f"{meta} is not valid SigMF ({error}): mend its metadata") from error
+
+
 def _open(path: Path) -> sigmf.SigMFFile:
     meta = path if path.suffix.lower() == ".sigmf-meta" else path.with_suffix(".sigmf-meta")
     archive = path.suffix.lower() == ".sigmf"
-    if not archive and not meta.is_file():
-        raise InputError(f"{meta} is missing: put it beside the data, or pass --format and --rate")
-    if not archive and meta.stat().st_size > MAX_METADATA_BYTES:
-        raise InputError(f"{meta} is over 64 MiB: split the recording")
+    metadata = {} if archive else metadata_of(meta)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             if archive:
                 recording = sigmffile.fromarchive(path, skip_checksum=True)
             else:
-                metadata = json.loads(meta.read_bytes())
                 data = sigmffile.get_dataset_filename_from_metadata(meta, metadata)
                 empty = data is None or not data.stat().st_size
                 recording = sigmf.SigMFFile(metadata, None if empty else data, skip_checksum=True)
@@ -117,24 +127,40 @@ def annotations(path: Path, rate_hz: float, center_hz: float) -> list[Annotation
     return found
 
 
+def _entry(one: Annotation, rate_hz: float) -> dict[str, Any]:
+    return {
+        "core:sample_start": round(one.start_s * rate_hz),
+        "core:sample_count": round(one.duration_s * rate_hz),
+        "core:freq_lower_edge": one.low_hz,
+        "core:freq_upper_edge": one.high_hz,
+        "core:label": one.label,
+        **({} if one.snr_db is None else {SNR_KEY: one.snr_db}),
+    }
+
+
+def annotation_of(r: Record, rate_hz: float) -> dict[str, Any]:
+    """In core fields alone. Viewers write the label on the box, and show the comment with it."""
+    entry = _entry(Annotation(r.start_s, r.duration_s, *band_of(r), r.name), rate_hz)
+    comment = f"{r.family}, confidence {r.confidence:.2f}, SNR {r.snr_db:.1f} dB, signal {r.id}"
+    return {**entry, "core:comment": comment, "core:generator": "gr-mstff"}
+
+
 def write(
     meta: Path, samples: Samples, rate_hz: float, center_hz: float, truth: Sequence[Annotation]
 ) -> None:
+    write_entries(meta, samples, rate_hz, center_hz, [_entry(one, rate_hz) for one in truth])
+
+
+def write_entries(
+    meta: Path, samples: Samples, rate_hz: float, center_hz: float, entries: list[dict[str, Any]]
+) -> None:
     """The data first, so that metadata never stands without it."""
-    fields = {
-        "core:datatype": "cf32_le",
-        "core:sample_rate": rate_hz,
-        "core:extensions": [EXTENSION],
-    }
-    recording = sigmf.SigMFFile(global_info=fields)
+    fields = {"core:datatype": "cf32_le", "core:sample_rate": rate_hz}
+    recording = sigmf.SigMFFile(global_info={**fields, "core:extensions": [EXTENSION]})
     recording.add_capture(0, {"core:frequency": center_hz})
-    for one in truth:
-        entry = {"core:freq_lower_edge": one.low_hz, "core:freq_upper_edge": one.high_hz}
-        extra = {} if one.snr_db is None else {SNR_KEY: one.snr_db}
-        span = round(one.start_s * rate_hz), round(one.duration_s * rate_hz)
-        recording.add_annotation(*span, {**entry, "core:label": one.label, **extra})
-    recording.validate()
+    for entry in entries:
+        recording.add_annotation(entry["core:sample_start"], entry["core:sample_count"], entry)
     with writing(meta.with_suffix(".sigmf-data")) as file:
-        file.write(np.asarray(samples, "<c8").data)
+        file.write(np.ascontiguousarray(samples, "<c8").data)
     with writing(meta) as file:
         file.write(recording.dumps().encode())

@@ -1,11 +1,10 @@
 """Open whatever a user names as a source of I/Q."""
 
-import io
 import sys
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,6 +24,11 @@ class Segment(NamedTuple):
     chunks: Iterator[Samples]
 
 
+def kind_of(path: Path, format: str | None) -> str:
+    kind = (format or path.suffix).lower().lstrip(".")
+    return raw.ALIASES.get(kind, kind)
+
+
 def open_source(
     name: str,
     format: str | None = None,
@@ -35,8 +39,7 @@ def open_source(
     path = Path(name)
     if name != "-" and (not path.exists() or path.is_dir()):
         raise InputError(f"there is no file {name}: check the path")
-    kind = (format or path.suffix).lower().lstrip(".")
-    kind = raw.ALIASES.get(kind, kind)
+    kind = kind_of(path, format)
     shown = "standard input" if name == "-" else name
 
     found: list[tuple[float | None, float | None, Iterator[Samples]]]
@@ -69,11 +72,9 @@ def open_source(
 
 
 def _raw_chunks(name: str, part: np.dtype) -> Iterator[Samples]:
-    if name == "-":
-        yield from raw.read_chunks(cast(io.BufferedIOBase, sys.stdin.buffer), part)
-    else:
-        with open(name, "rb") as file:
-            yield from raw.read_chunks(file, part)
+    # Not `sys.stdin` itself, whose lock a reading thread would hold when Python exits.
+    with open(sys.stdin.fileno() if name == "-" else name, "rb", closefd=name != "-") as file:
+        yield from raw.read_chunks(file, part)
 
 
 def _wav(path: Path) -> tuple[float, None, Iterator[Samples]]:

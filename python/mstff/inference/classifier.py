@@ -1,14 +1,18 @@
 """Name a channelised signal, or single windows, with one model or several."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from mstff.dsp.arrays import Reals, Samples
 from mstff.dsp.channeliser import SNR_RANGE_DB
+from mstff.dsp.rhythm import rhythm
 from mstff.dsp.windows import loud_windows
 from mstff.errors import InputError
 from mstff.inference.engine import make_engine
+from mstff.inference.taught import Taught, features
 from mstff.inference.verdict import Verdict, calibrated, decide, softmax
 from mstff.models import file
 from mstff.models.batok.config import MIN_LEN
@@ -21,12 +25,16 @@ MOST_PIECES = 3
 ModelName = str | Path | file.Model
 
 
+def _loaded(model: ModelName) -> file.Model:
+    return model if isinstance(model, file.Model) else file.load(model)
+
+
 class Scorer:
     """One model."""
 
     def __init__(self, model: ModelName, device: str = "onnx") -> None:
-        model = model if isinstance(model, file.Model) else file.load(model)
-        self.card = model.card
+        model = _loaded(model)
+        self.card, self._taught = model.card, Taught(model) if model.card.taught else None
         self.engine = make_engine(model, device)
 
     def pooled(self, samples: Samples) -> tuple[Reals, int]:
@@ -40,6 +48,13 @@ class Scorer:
     def verdicts(self, probabilities: Reals) -> list[Verdict]:
         return decide(probabilities, self.card.classes, self.card.calibration)
 
+    def verdict(self, probabilities: Reals, curves: Callable[[], Reals], rate_hz: float) -> Verdict:
+        """For one signal. A user's classes need its rhythm, and its rate: 0 if that is unknown."""
+        verdict = self.verdicts(probabilities)[0]
+        if self._taught and rate_hz and probabilities.any():
+            return self._taught.revise(verdict, features(curves(), rate_hz, probabilities))
+        return verdict
+
 
 class SignalClassifier:
     """Whole signals. Models joined by `+` vote with the mean of their calibrated logits."""
@@ -49,6 +64,7 @@ class SignalClassifier:
         names = str(model).split("+") if joined else [model]
         self._scorers = [Scorer(name, device) for name in names]
         self.classes = self._scorers[0].card.classes
+        self.names = self.classes | self._scorers[0].card.taught  # all that it may say
         if any(list(scorer.card.classes) != list(self.classes) for scorer in self._scorers):
             raise InputError(f"the models in {model!r} have different classes: use one of them")
 
@@ -59,14 +75,22 @@ class SignalClassifier:
         votes = [calibrated(*s.pooled(samples), s.card.calibration) for s in self._scorers]
         return softmax(np.mean(votes, axis=0))
 
-    def __call__(self, samples: Samples) -> Verdict:
-        return self._scorers[0].verdicts(self.probabilities(samples))[0]
+    def __call__(self, samples: Samples, rate_hz: float = 0.0) -> Verdict:
+        probabilities = self.probabilities(samples)
+        return self._scorers[0].verdict(probabilities, lambda: rhythm(samples), rate_hz)
 
 
 class WindowClassifier(Scorer):
     """Single windows, with no front end."""
 
     def __init__(self, model: ModelName = WINDOW_MODEL, device: str = "onnx") -> None:
+        model = _loaded(model)
+        if model.card.taught and model.card.network != "mstffnet":
+            # A user's classes were taught on the window model's answers too.
+            windows = file.load(WINDOW_MODEL)
+            if windows.card.classes == model.card.classes:
+                card = replace(windows.card, taught=model.card.taught)
+                model = replace(windows, card=card, taught=model.taught)
         super().__init__(model, device)
         if self.card.network != "mstffnet":
             raise InputError(f"this model reads whole signals: for windows, use {WINDOW_MODEL!r}")

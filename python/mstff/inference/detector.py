@@ -20,6 +20,7 @@ CUTTING_CYCLES = 16_000  # a signal of width B is cut to at most this many times
 CUTTING_RANGE = (1 << 16, 1 << 21)
 DOMINANT = 0.3  # boxes with this share of all energy leave no room for a band-filling signal
 NEGLIGIBLE = 0.015  # a signal with less of the band's power is not the band's strongest
+MARGIN_ROWS = 4  # kept before and after a signal
 LEVEL_RANGE = 1e9  # float32 powers hold a change of amplitude by this factor, either way
 
 
@@ -34,6 +35,7 @@ class Detection:
     cutting: Cutting
     strongest: bool  # nothing else outweighs it while it lasts
     eclipsed: bool = False  # a background that other signals explain
+    whole: Samples | None = None  # its source samples, with a margin, if they are kept
 
     @property
     def background(self) -> bool:
@@ -51,7 +53,10 @@ class _Reported:
 class Detector:
     """Searches at fixed positions of the stream, so its cutting into calls changes nothing."""
 
-    def __init__(self, rate_hz: float, tracks: Iterator[int] | None = None) -> None:
+    def __init__(
+        self, rate_hz: float, tracks: Iterator[int] | None = None, keep_samples: bool = False
+    ) -> None:
+        self._keep = keep_samples
         self._grid = Grid.for_rate(rate_hz)
         self._tracks = tracks or itertools.count()
         self._origin = 0
@@ -144,7 +149,7 @@ class Detector:
                 still_open.append(rest.start)
             self._reported.append(_Reported(piece, track, rest))
         self._stretch.note(boxes)
-        self._forget_before(min([now - 16, *still_open]) - 4)
+        self._forget_before(min([now - 16, *still_open]) - MARGIN_ROWS)
         return found
 
     def _unreported(
@@ -178,13 +183,13 @@ class Detector:
         low, high = max(box.low - 1.5, 0) / grid.bins, min(box.high + 0.5, grid.bins) / grid.bins
         most = int(np.clip(CUTTING_CYCLES / (high - low), *CUTTING_RANGE))
         first, slack = start, (0, 0)
+        continued = any(earlier.track == track for earlier in self._reported)
         if stop - start > most:
             energy = np.cumsum(self._rows[box.rows][:, box.bins].sum(axis=1), dtype=float)
             rows = most // grid.row_len
             first += int((energy[rows:] - energy[:-rows]).argmax() + 1) * grid.row_len
             first = min(first, stop - most)
         else:
-            continued = any(earlier.track == track for earlier in self._reported)
             slack = 2 * grid.row_len * (not continued), 2 * grid.row_len * final
         heard = self._samples[first : min(first + most, stop)]
         spurious = distortion(heard) if self._clipped[box.rows].any() else 0.0
@@ -195,9 +200,10 @@ class Detector:
         rivals = (o.power * o.shared_rows(box) for o in boxes if not o.shared_bins(box))
         background = NEGLIGIBLE * float(floor.mean()) * (box.stop - box.start)
         strongest = box.energy >= max([background, *rivals])
-        return Detection(
-            track, final, self._origin + start, self._origin + stop, cutting, strongest
-        )
+        margins = MARGIN_ROWS * grid.row_len * (not continued), MARGIN_ROWS * grid.row_len * final
+        whole = self._samples[start - margins[0] : stop + margins[1]].copy() if self._keep else None
+        span = self._origin + start, self._origin + stop
+        return Detection(track, final, *span, cutting, strongest, whole=whole)
 
     def _dc_offset(self, box: Box) -> np.complex64:
         """Measured only where the signal is off, since a carrier tuned to 0 Hz must stay."""
@@ -245,9 +251,9 @@ class Detector:
         start = self._origin + stretch.start * self._grid.row_len
         alone = explained <= NEGLIGIBLE * stretch.energy
         eclipsed = explained > DOMINANT * stretch.energy
-        return [
-            Detection(stretch.track, final, start, self._origin + stop, cutting, alone, eclipsed)
-        ]
+        whole = stretch.samples / np.float32(self._gain or 1) if self._keep else None
+        span = start, self._origin + stop
+        return [Detection(stretch.track, final, *span, cutting, alone, eclipsed, whole)]
 
 
 class _Stretch:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mstff.dsp.arrays import Samples
-from mstff.dsp.channeliser import channelise
+from mstff.dsp.channeliser import channelise, cut_out
 from mstff.inference.detector import Detection, Detector
-from mstff.inference.tuning import Tuning
+from mstff.inference.tuning import BREAK, Change, Tuning
 from mstff.records import Sighting
 
 
@@ -17,16 +17,23 @@ class Excerpt(NamedTuple):
     samples: Samples  # unit power; of a long signal, its loudest stretch
     rate_hz: float
     source_offset: int  # where the sighting starts, in samples of the stream
+    whole: tuple[Samples, float] | None = None  # all of the signal and its rate, if they are kept
 
 
 class FrontEnd:
     """With `strongest`, gives only the signal that leads at each time, or else the whole band."""
 
-    def __init__(self, rate_hz: float, center_hz: float = 0.0, strongest: bool = False) -> None:
+    def __init__(
+        self,
+        rate_hz: float,
+        center_hz: float = 0.0,
+        strongest: bool = False,
+        keep_samples: bool = False,
+    ) -> None:
         self.tuning = Tuning(rate_hz, center_hz)
-        self._strongest = strongest
+        self._strongest, self._keep = strongest, keep_samples
         self._tracks = itertools.count()
-        self._detector = Detector(rate_hz, self._tracks)
+        self._detector = Detector(rate_hz, self._tracks, keep_samples)
         self._open: set[int] = set()
         self._before = 0  # samples under earlier tunings
         self._seen = 0
@@ -35,11 +42,11 @@ class FrontEnd:
         self._seen += len(samples)
         return self._excerpts(self._detector.push(samples))
 
-    def retune(self, rate_hz: float | None = None, center_hz: float | None = None) -> list[Excerpt]:
-        """End every signal, and take what follows as a new observation. None keeps a setting."""
-        tuning = self.tuning.after(self._seen, rate_hz, center_hz)
+    def retune(self, change: Change = BREAK) -> list[Excerpt]:
+        """End every signal, and take what follows as a new observation."""
+        tuning = self.tuning.after(self._seen, change)
         excerpts = self._excerpts(self._detector.flush())
-        self.tuning, self._detector = tuning, Detector(tuning.rate_hz, self._tracks)
+        self.tuning, self._detector = tuning, Detector(tuning.rate_hz, self._tracks, self._keep)
         self._before, self._seen = self._before + self._seen, 0
         return excerpts
 
@@ -75,4 +82,10 @@ class FrontEnd:
             background=detection.background,
         )
         samples = np.zeros(1, np.complex64) if detection.eclipsed else channel.samples
-        return Excerpt(sighting, samples, channel.rate * tuning.rate_hz, self._before + start)
+        whole = None
+        if detection.whole is not None:
+            kept, rate = cut_out(detection.whole, channel)
+            whole = kept, rate * tuning.rate_hz
+        return Excerpt(
+            sighting, samples, channel.rate * tuning.rate_hz, self._before + start, whole
+        )

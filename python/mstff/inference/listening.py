@@ -1,27 +1,39 @@
-"""Play a source into anything that turns samples into records."""
+"""Play a source into anything that turns samples into something else."""
 
 from collections.abc import Iterable, Iterator
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from mstff.dsp.arrays import Samples
 from mstff.formats.sources import Segment
-from mstff.records import Record
+from mstff.inference.tuning import BREAK, Change
+
+T = TypeVar("T")
+Event = Samples | Change
 
 
-class Listener(Protocol):
-    def push(self, samples: Samples) -> list[Record]: ...
+class Listener(Protocol[T]):
+    def push(self, samples: Samples) -> list[T]: ...
 
-    def retune(
-        self, rate_hz: float | None = ..., center_hz: float | None = ...
-    ) -> list[Record]: ...
-
-    def flush(self) -> list[Record]: ...
+    def retune(self, change: Change = BREAK) -> list[T]:
+        """End every signal, and take what follows as a new observation."""
 
 
-def listen(listener: Listener, segments: Iterable[Segment]) -> Iterator[list[Record]]:
-    """Play a source to its end, giving records as they come."""
+def events(segments: Iterable[Segment]) -> Iterator[Event]:
     for segment in segments:
-        yield listener.retune(segment.rate_hz, segment.center_hz)
-        for samples in segment.chunks:
-            yield listener.push(samples)
-    yield listener.flush()
+        yield Change(segment.rate_hz, segment.center_hz)
+        yield from segment.chunks
+
+
+def hear(listener: Listener[T], event: Event) -> list[T]:
+    return listener.retune(event) if isinstance(event, Change) else listener.push(event)
+
+
+def play(listener: Listener[T], stream: Iterable[Event]) -> Iterator[list[T]]:
+    """Play a stream to its end, giving results as they come."""
+    for event in stream:
+        yield hear(listener, event)
+    yield listener.retune()
+
+
+def listen(listener: Listener[T], segments: Iterable[Segment]) -> Iterator[list[T]]:
+    return play(listener, events(segments))

@@ -5,7 +5,7 @@ import numpy as np
 from mstff.dsp.arrays import Samples
 from mstff.dsp.windows import unit_power_windows
 from mstff.inference.classifier import WINDOW_MODEL, ModelName, WindowClassifier
-from mstff.inference.tuning import Tuning
+from mstff.inference.tuning import BREAK, Change, Tuning
 from mstff.records import Record
 
 
@@ -47,9 +47,9 @@ class PerWindow:
         self._records += len(records)
         return records
 
-    def retune(self, rate_hz: float | None = None, center_hz: float | None = None) -> list[Record]:
+    def retune(self, change: Change = BREAK) -> list[Record]:
         """No window spans a retune: the samples short of a whole one are dropped."""
-        self._tuning = self._tuning.after(self._used + len(self._left), rate_hz, center_hz)
+        self._tuning = self._tuning.after(self._used + len(self._left), change)
         self._left, self._used = self._left[:0], 0
         return []
 

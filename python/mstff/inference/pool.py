@@ -1,5 +1,7 @@
 """Pool the evidence of a stream of windows into verdicts."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from mstff.dsp.arrays import Reals
@@ -7,9 +9,19 @@ from mstff.dsp.channeliser import SNR_RANGE_DB
 from mstff.errors import InputError
 from mstff.inference.classifier import WindowClassifier
 from mstff.inference.ledger import Ledger
-from mstff.inference.tuning import Tuning
+from mstff.inference.tuning import Change, Tuning
 from mstff.inference.verdict import calibrated, softmax
 from mstff.records import Record, Sighting
+
+
+class Announcement(NamedTuple):
+    """The next `windows` hold so many `samples` of one signal."""
+
+    sighting: Sighting
+    windows: int
+    samples: int
+    rate_hz: float
+    rhythm: Reals
 
 
 class Pool:
@@ -28,22 +40,21 @@ class Pool:
         self._logits = np.zeros((1, len(self._classifier.card.classes)))
         self._snr_db = 0.0
         self._windows = self._heard = 0
-        self._announced: tuple[Sighting, int, int] | None = None
+        self._announced: Announcement | None = None
 
     def resize(self, size: int) -> None:
         if size < 1:
             raise InputError(f"cannot pool {size} windows: give 1 or more")
         self._size = int(size)
 
-    def announce(self, sighting: Sighting, windows: int, samples: int) -> list[Record]:
-        """The next `windows` hold so many `samples` of one signal."""
+    def announce(self, signal: Announcement) -> list[Record]:
         records = self.close()
-        self._announced = sighting, windows, samples
+        self._announced = signal
         return records
 
-    def retune(self, rate_hz: float | None = None, center_hz: float | None = None) -> list[Record]:
+    def retune(self, change: Change) -> list[Record]:
         records = self.close()
-        self.tuning = self.tuning.after(self._position * self.hop, rate_hz, center_hz)
+        self.tuning = self.tuning.after(self._position * self.hop, change)
         self._position = 0
         return records
 
@@ -55,7 +66,7 @@ class Pool:
         """A row of zero logits is a silent window."""
         records = []
         while len(logits):
-            size = self._announced[1] if self._announced else self._size
+            size = self._announced.windows if self._announced else self._size
             count = min(max(size - self._windows, 1), len(logits))
             heard = logits[:count].any(axis=1) & (np.arange(count) >= self._spoiled)
             self._spoiled = max(self._spoiled - count, 0)
@@ -73,7 +84,7 @@ class Pool:
             return []
         classifier, tuning, heard = self._classifier, self.tuning, self._heard
         if self._announced:
-            sighting, _, samples = self._announced
+            sighting, _, samples, rate_hz, curves = self._announced
         else:
             samples = (heard - 1) * min(self.hop, classifier.window_len) + classifier.window_len
             span = (
@@ -82,6 +93,7 @@ class Pool:
             )
             snr_db = round(self._snr_db / heard, 2) if heard else SNR_RANGE_DB[0]
             sighting = Sighting(-1, True, *span, tuning.center_hz, tuning.rate_hz, snr_db)
+            rate_hz, curves = 0.0, np.empty(0)
         probabilities = self._logits
         if heard:
             probabilities = softmax(
@@ -89,4 +101,6 @@ class Pool:
             )
         self._position += self._windows
         self._clear()
-        return self._ledger.enter(sighting, classifier.verdicts(probabilities)[0])
+        return self._ledger.enter(
+            sighting, classifier.verdict(probabilities, lambda: curves, rate_hz)
+        )

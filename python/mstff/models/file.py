@@ -18,6 +18,7 @@ SUFFIX = ".mstff"
 SHIPPED = Path(__file__).parent.parent / "weights"
 MAX_BYTES = 1 << 30
 GRAPH = "graph.onnx"
+TAUGHT = "taught/"
 
 Network = Literal["mstffnet", "batok"]
 
@@ -40,6 +41,7 @@ class Card:
     calibration: Calibration = Calibration()
     preprocessing: str = "unit_power"
     training: dict[str, Any] = field(default_factory=dict)  # the recipe, and what it scored
+    taught: dict[str, str] = field(default_factory=dict)  # a user's classes, with their families
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,11 @@ class Model:
     card: Card
     weights: dict[str, np.ndarray]
     graph: bytes
+    taught: dict[str, np.ndarray] = field(default_factory=dict)  # the layers that find those
 
     def save(self, path: Path) -> None:
         tensors = {**self.weights, GRAPH: np.frombuffer(self.graph, np.uint8)}
+        tensors |= {TAUGHT + name: layer for name, layer in self.taught.items()}
         card = json.dumps(asdict(self.card))
         header = {"version": VERSION, "crc32": _checksum(card, tensors), "card": card}
         with writing(path) as file:
@@ -77,7 +81,9 @@ def load(name_or_path: str | Path) -> Model:
             card = json.loads(header["card"], object_hook=_with_tuples)
             card["calibration"] = Calibration(**card["calibration"])
             graph = tensors.pop(GRAPH).tobytes()
-            return Model(Card(**card), tensors, graph)
+            layers = [name for name in tensors if name.startswith(TAUGHT)]
+            taught = {name.removeprefix(TAUGHT): tensors.pop(name) for name in layers}
+            return Model(Card(**card), tensors, graph, taught)
     except (safetensors.SafetensorError, ValueError, KeyError, TypeError) as error:
         raise damaged from error
     if header["version"] > VERSION:

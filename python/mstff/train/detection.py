@@ -14,6 +14,7 @@ from mstff.formats.sources import open_source
 from mstff.inference.classifier import SignalClassifier
 from mstff.inference.listening import listen
 from mstff.inference.scanner import Scanner
+from mstff.query import whole_signals
 from mstff.records import Record
 
 MIN_IOU = 0.5
@@ -31,20 +32,6 @@ def scan_recording(path: Path, classifier: SignalClassifier) -> Scene:
     batches = listen(Scanner(rate_hz, model=classifier), segments)
     found = whole_signals([record for batch in batches for record in batch])
     return Scene(sigmf_files.annotations(path, rate_hz, center_hz), found)
-
-
-def whole_signals(records: Sequence[Record]) -> list[Record]:
-    """Join the pieces of each id, keeping the band and the name of the weightiest."""
-    by_id = defaultdict(list)
-    for record in records:
-        by_id[record.id].append(record)
-    return [
-        max(pieces, key=lambda piece: piece.duration_s * piece.confidence)._replace(
-            start_s=pieces[0].start_s,
-            duration_s=pieces[-1].start_s + pieces[-1].duration_s - pieces[0].start_s,
-        )
-        for pieces in by_id.values()
-    ]
 
 
 def iou(truth: Annotation, found: Record) -> float:

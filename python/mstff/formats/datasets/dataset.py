@@ -45,7 +45,9 @@ class Dataset:
             runs, run_of = np.unique(self.runs[rows], return_inverse=True)
             places = (rng.permutation(len(runs)) + 0.5) / len(runs)
             part_of[rows] = np.digitize(places, [0.6, 0.8])[run_of]
-        parts = {name: np.flatnonzero(part_of == k) for k, name in enumerate(PARTS)}
+        parts: dict[str, Integers] = {
+            name: np.flatnonzero(part_of == k) for k, name in enumerate(PARTS)
+        }
         if not all(map(len, parts.values())):
             raise InputError("this data set is too small to split: give each class and SNR 5 runs")
         return parts

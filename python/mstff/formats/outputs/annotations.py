@@ -1,0 +1,100 @@
+"""Records as SigMF annotations of the recording that they came from."""
+
+import json
+import time
+import wave
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import sigmf
+
+from mstff.errors import InputError
+from mstff.formats import raw, sigmf_files
+from mstff.formats.atomic import writing
+from mstff.formats.sources import kind_of
+from mstff.records import Record
+
+REST = 20  # the whole file is written each time, so it then rests this many times as long
+
+
+class Annotations:
+    """Adds to the `.sigmf-meta` beside a recording, or makes one. The samples are never written."""
+
+    def __init__(
+        self, recording: str | Path, rate_hz: float, center_hz: float, format: str | None = None
+    ) -> None:
+        recording = Path(recording).expanduser()
+        self._meta, self._rate_hz = recording.with_suffix(".sigmf-meta"), rate_hz
+        if recording.suffix.lower() == ".sigmf":
+            raise InputError(f"{recording} is an archive, which holds its samples: unpack it first")
+        if self._meta.exists():
+            self._metadata = _existing(self._meta, recording, rate_hz, center_hz)
+        else:
+            self._metadata = _describe(recording, kind_of(recording, format), rate_hz, center_hz)
+        self._known = set(map(_identity, self._metadata.setdefault("annotations", [])))
+        self._due, self._unsaved = 0.0, True
+        self.close()
+
+    def write(self, records: Sequence[Record]) -> None:
+        offset = self._metadata["global"].get("core:offset", 0)
+        for record in records:
+            entry = sigmf_files.annotation_of(record, self._rate_hz)
+            entry["core:sample_start"] += offset
+            if _identity(entry) not in self._known:  # from an earlier scan
+                self._metadata["annotations"].append(entry)
+                self._unsaved = True
+        if time.monotonic() >= self._due:
+            self.close()
+
+    def close(self) -> None:
+        if self._unsaved:
+            start = time.monotonic()
+            self._metadata["annotations"].sort(key=lambda entry: entry.get("core:sample_start", 0))
+            with writing(self._meta) as file:
+                file.write(json.dumps(self._metadata, indent=2, ensure_ascii=False).encode())
+            self._due, self._unsaved = start + REST * (time.monotonic() - start), False
+
+
+def _identity(entry: dict[str, Any]) -> str:
+    return json.dumps(entry, sort_keys=True)
+
+
+def _existing(meta: Path, recording: Path, rate_hz: float, center_hz: float) -> dict[str, Any]:
+    metadata = sigmf_files.metadata_of(meta)
+    fields, first = metadata["global"], (metadata.get("captures") or [{}])[0]
+    described = fields.get("core:dataset", meta.with_suffix(".sigmf-data").name)
+    if recording.name not in (meta.name, described):
+        raise InputError(f"{meta} describes {described}, not {recording.name}: rename one of them")
+    own = fields.setdefault("core:sample_rate", rate_hz), first.get("core:frequency", center_hz)
+    if own != (rate_hz, center_hz):
+        raise InputError(f"{meta} says {own[0]:g} S/s at {own[1]:g} Hz: use those, or mend it")
+    if center_hz and "core:frequency" not in first:  # or viewers would misplace the boxes
+        for capture in metadata.get("captures") or []:
+            capture["core:frequency"] = center_hz
+    return metadata
+
+
+def _describe(recording: Path, kind: str, rate_hz: float, center_hz: float) -> dict[str, Any]:
+    if kind in raw.SIGMF_TYPES:
+        fields, capture = {"core:datatype": raw.SIGMF_TYPES[kind]}, {"core:sample_start": 0}
+    elif kind == "wav":
+        fields, capture = _wav_layout(recording)
+    else:
+        raise InputError(f"cannot annotate {recording}: name a raw, WAV or SigMF recording")
+    fields |= {"core:dataset": recording.name}
+    described = sigmf.SigMFFile(global_info={**fields, "core:sample_rate": rate_hz})
+    captures = [{**capture, "core:frequency": center_hz}]
+    return {"global": described.get_global_info(), "captures": captures, "annotations": []}
+
+
+def _wav_layout(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    try:
+        with open(path, "rb") as file, wave.open(file) as sound:
+            header_bytes, width = file.tell(), sound.getsampwidth()
+            trailing = path.stat().st_size - header_bytes - 2 * width * sound.getnframes()
+        fields = {"core:datatype": {1: "cu8", 2: "ci16_le", 4: "ci32_le"}[width]}
+    except (wave.Error, KeyError) as error:
+        raise InputError(f"cannot annotate {path}: save it as 8, 16 or 32-bit PCM") from error
+    capture = {"core:sample_start": 0, "core:header_bytes": header_bytes}
+    return {**fields, "core:trailing_bytes": max(trailing, 0)}, capture

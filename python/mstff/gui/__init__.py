@@ -1,0 +1,1 @@
+"""Drawing with Qt, for the waterfall block and for `mstff scan --plot`."""

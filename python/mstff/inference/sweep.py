@@ -1,0 +1,58 @@
+"""Step a radio across a range that is wider than it can hear at once."""
+
+import itertools
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+
+from mstff.dsp.arrays import Samples
+from mstff.errors import InputError
+from mstff.inference.listening import Listener
+from mstff.inference.tuning import BREAK, Change
+
+USABLE = 0.8  # of the sample rate, since a receiver's filter takes the edges
+SETTLING_S = 0.15  # the tuner locks, and the driver's buffers empty
+MOST_STEPS = 100_000
+
+
+def centres(low_hz: float, high_hz: float, rate_hz: float) -> list[float]:
+    steps = math.ceil((high_hz - low_hz) / (USABLE * rate_hz))
+    if not 1 <= steps <= MOST_STEPS:
+        raise InputError(f"cannot sweep {low_hz:g} to {high_hz:g} Hz: give a range, low end first")
+    return [round(low_hz + (k + 0.5) * (high_hz - low_hz) / steps) for k in range(steps)]
+
+
+class Sweep:
+    """Passes on `dwell_s` of samples from each centre in turn, and nothing heard in between."""
+
+    def __init__(
+        self,
+        tune: Callable[[float], float],
+        centres_hz: list[float],
+        rate_hz: float,
+        dwell_s: float,
+        onward: Listener[Any],
+    ) -> None:
+        self._tune, self._centres = tune, itertools.cycle(centres_hz)
+        self._rate_hz, self._dwell, self._onward = rate_hz, math.ceil(dwell_s * rate_hz), onward
+        self._step()
+
+    def _step(self) -> None:
+        self._onward.retune(Change(center_hz=self._tune(next(self._centres))))
+        self._settled_at, self._discarded = time.monotonic() + SETTLING_S, 0
+        self._left = self._dwell
+
+    def push(self, samples: Samples) -> list[Any]:
+        if self._discarded < SETTLING_S * self._rate_hz or time.monotonic() < self._settled_at:
+            self._discarded += len(samples)
+            return self._onward.retune(Change(lost_s=len(samples) / self._rate_hz))
+        self._onward.push(samples[: self._left])
+        self._left -= len(samples)
+        if self._left <= 0:
+            self._onward.retune(Change(lost_s=-self._left / self._rate_hz))
+            self._step()
+        return []
+
+    def retune(self, change: Change = BREAK) -> list[Any]:
+        return self._onward.retune(change._replace(center_hz=None))

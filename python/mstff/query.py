@@ -1,0 +1,109 @@
+"""Choose signals from records."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from mstff.classes import spelling
+from mstff.errors import InputError
+from mstff.records import Record
+
+Span = tuple[float, float]
+EVERYTHING: Span = (-math.inf, math.inf)
+RANKS: dict[str, Callable[[Record], float]] = {
+    "longest": lambda r: r.duration_s,
+    "widest": lambda r: r.bandwidth_hz,
+    "strongest": lambda r: r.snr_db + 10 * math.log10(r.bandwidth_hz),  # power, on a flat floor
+}
+
+
+def time_of(record: Record) -> Span:
+    return record.start_s, record.start_s + record.duration_s
+
+
+def band_of(record: Record) -> Span:
+    return record.center_hz - record.bandwidth_hz / 2, record.center_hz + record.bandwidth_hz / 2
+
+
+def whole_signals(records: Iterable[Record]) -> list[Record]:
+    """Join the pieces of each id, keeping the band and the name of the weightiest."""
+    by_id = defaultdict(list)
+    for record in records:
+        by_id[record.id].append(record)
+    return [
+        max(pieces, key=lambda piece: piece.duration_s * piece.confidence)._replace(
+            start_s=pieces[0].start_s, duration_s=time_of(pieces[-1])[1] - pieces[0].start_s
+        )
+        for pieces in by_id.values()
+    ]
+
+
+@dataclass(frozen=True)
+class Query:
+    """Every term must hold. A signal is in a band or a time if any part of it is."""
+
+    labels: tuple[str, ...] = ()
+    families: tuple[str, ...] = ()
+    band_hz: Span = EVERYTHING
+    time_s: Span = EVERYTHING
+    overlap: Literal["time", "frequency"] | None = None  # with any other signal
+    rank: str | None = None  # one of RANKS: the first signal by it
+
+    def __post_init__(self) -> None:
+        for low, high in (self.band_hz, self.time_s):
+            if not low <= high:
+                raise InputError(f"the range {low:g} to {high:g} is empty: give its low end first")
+
+    @property
+    def needs_all(self) -> bool:
+        """Whether no answer is sure before the stream ends."""
+        return bool(self.overlap or self.rank)
+
+    def admits(self, record: Record) -> bool:
+        names = (self.labels, record.label), (self.families, record.family)
+        spans = (self.band_hz, band_of(record)), (self.time_s, time_of(record))
+        return all(not wanted or _key(name) in map(_key, wanted) for wanted, name in names) and all(
+            own[0] <= wanted[1] and wanted[0] <= own[1] for wanted, own in spans
+        )
+
+    def select(self, records: Sequence[Record]) -> list[Record]:
+        """Overlap and rank are judged on whole signals, and keep all of their pieces."""
+        if not self.needs_all:
+            return [record for record in records if self.admits(record)]
+        signals = whole_signals(records)
+        if self.overlap:
+            signals = _overlapping(signals, time_of if self.overlap == "time" else band_of)
+        signals = [signal for signal in signals if self.admits(signal)]
+        if self.rank and signals:
+            signals = [max(signals, key=RANKS[self.rank])]
+        ids = {signal.id for signal in signals}
+        return [record for record in records if record.id in ids]
+
+    def stream(self, batches: Iterable[list[Record]]) -> Iterator[list[Record]]:
+        if self.needs_all:
+            batches = [[record for batch in batches for record in batch]]
+        return map(self.select, batches)
+
+    def check(self, classes: dict[str, str]) -> None:
+        """Refuse a name that a model never gives."""
+        for wanted, known in ((self.labels, classes), (self.families, classes.values())):
+            for name in wanted:
+                if _key(name) not in ["UNKNOWN", *map(_key, known)]:
+                    choices = ", ".join(dict.fromkeys(known))
+                    raise InputError(f"the model never says {name!r}: choose from {choices}")
+
+
+def _key(name: str) -> str:
+    return spelling(name) if name.isascii() else name.casefold()
+
+
+def _overlapping(signals: list[Record], span: Callable[[Record], Span]) -> list[Record]:
+    ordered, reach, found = sorted(signals, key=span), -math.inf, []
+    for signal, following in zip(ordered, [*ordered[1:], None], strict=False):
+        low, high = span(signal)
+        if low < reach or (following and span(following)[0] < high):
+            found.append(signal)
+        reach = max(reach, high)
+    return found

@@ -1,0 +1,120 @@
+"""Find a user's labelled signals: in one folder a class, or in annotated SigMF recordings."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from mstff.classes import FAMILIES, NOISE
+from mstff.errors import InputError
+from mstff.formats import raw, sigmf_files
+from mstff.formats.sigmf_files import Annotation
+from mstff.formats.sources import kind_of, open_source
+from mstff.inference.classifier import SignalClassifier
+from mstff.inference.front_end import Excerpt, FrontEnd
+from mstff.inference.listening import listen
+from mstff.records import Sighting
+
+MOST_SIGNALS = 8  # of one class in one recording
+RIVAL = 0.2  # a capture's signals count down to this share of the energy of its strongest
+
+
+class Lesson(NamedTuple):
+    """The signals of one class in one recording."""
+
+    recording: Path
+    label: str
+    signals: list[Excerpt]
+
+
+class Reading(NamedTuple):
+    """How to read files that do not say."""
+
+    format: str | None = None
+    rate_hz: float | None = None
+
+
+def gather(paths: Sequence[Path], reading: Reading, classifier: SignalClassifier) -> list[Lesson]:
+    lessons: list[Lesson] = []
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"there is no folder or file {path}: check the path")
+        for recording in _recordings(path, reading):
+            lessons += _annotated(recording, reading)
+        for folder in sorted(path.iterdir()) if path.is_dir() else ():
+            if folder.is_dir() and not folder.name.startswith("."):
+                if not (captures := _recordings(folder, reading)):
+                    raise InputError(
+                        f"{folder} holds no capture: fill or remove it, or pass --format"
+                    )
+                lessons += [_capture(one, folder.name, reading, classifier) for one in captures]
+    return lessons
+
+
+def _recordings(path: Path, reading: Reading) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    files = [
+        one for one in sorted(path.iterdir()) if one.is_file() and not one.name.startswith(".")
+    ]
+    described = {one.stem for one in files if kind_of(one, None) == "sigmf-meta"}
+    return [
+        one
+        for one in files
+        if kind_of(one, None) == "sigmf-meta"
+        or (
+            one.stem not in described
+            and kind_of(one, reading.format) in (*raw.PARTS, "wav", "sigmf")
+        )
+    ]
+
+
+def _is_sigmf(path: Path) -> bool:
+    return kind_of(path, None).startswith("sigmf")
+
+
+def _signals(path: Path, reading: Reading) -> tuple[float, float, Iterator[Excerpt]]:
+    says = _is_sigmf(path) or kind_of(path, reading.format) == "wav"
+    segments = open_source(str(path), *(Reading() if says else reading))
+    rate_hz, center_hz, _ = segments[0]
+    batches = listen(FrontEnd(rate_hz), segments)
+    return rate_hz, center_hz, (one for batch in batches for one in batch if one.samples.any())
+
+
+def _energy(excerpt: Excerpt) -> float:
+    where = excerpt.sighting
+    return float(10 ** (where.snr_db / 10) * where.bandwidth_hz * where.duration_s)
+
+
+def _with(signals: list[Excerpt], excerpt: Excerpt) -> list[Excerpt]:
+    return sorted([*signals, excerpt], key=_energy, reverse=True)[:MOST_SIGNALS]
+
+
+def _capture(path: Path, label: str, reading: Reading, classifier: SignalClassifier) -> Lesson:
+    signals: list[Excerpt] = []
+    for excerpt in _signals(path, reading)[2]:
+        if classifier(excerpt.samples).family not in (FAMILIES[NOISE], "CARRIER"):
+            signals = _with(signals, excerpt)
+    if not signals and label not in classifier.classes:
+        raise InputError(f"found no signal in {path}: remove it, or record again from closer")
+    return Lesson(path, label, [s for s in signals if _energy(s) >= RIVAL * _energy(signals[0])])
+
+
+def _annotated(path: Path, reading: Reading) -> list[Lesson]:
+    if not _is_sigmf(path):
+        raise InputError(f"{path} has no class: move it into a subfolder with its class's name")
+    rate_hz, center_hz, excerpts = _signals(path, reading)
+    notes = [note for note in sigmf_files.annotations(path, rate_hz, center_hz) if note.label]
+    found: dict[str, list[Excerpt]] = {note.label: [] for note in notes}
+    for excerpt in excerpts:
+        for label in {note.label for note in notes if _holds(note, excerpt.sighting)}:
+            found[label] = _with(found[label], excerpt)
+    return [Lesson(path, label, signals) for label, signals in found.items() if signals]
+
+
+def _holds(note: Annotation, where: Sighting) -> bool:
+    """People draw boxes loosely, so the signal's centre and half of its time suffice."""
+    stop_s = min(note.start_s + note.duration_s, where.start_s + where.duration_s)
+    shared_s = stop_s - max(note.start_s, where.start_s)
+    in_band = note.low_hz <= where.center_hz <= note.high_hz
+    filled = not where.background or note.high_hz - note.low_hz > where.bandwidth_hz / 2
+    return in_band and filled and shared_s >= 0.5 * min(where.duration_s, 2 * note.duration_s)

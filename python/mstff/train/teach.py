@@ -1,0 +1,196 @@
+"""Add a user's classes to a model. Its network stays as it is, so it forgets nothing."""
+
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPClassifier
+from sklearn.preprocessing import normalize
+
+from mstff.classes import FAMILIES, NOISE, UNKNOWN
+from mstff.dsp.arrays import Reals, Samples, log_uniform
+from mstff.dsp.channeliser import Cutting, channelise
+from mstff.dsp.rhythm import rhythm
+from mstff.errors import InputError
+from mstff.formats import bank
+from mstff.inference.classifier import WINDOW_MODEL, SignalClassifier
+from mstff.inference.front_end import Excerpt
+from mstff.inference.taught import Taught, features
+from mstff.models.file import Model
+from mstff.train.examples import draw_examples
+from mstff.train.lessons import Lesson
+
+FOLDS = 5
+VARIANTS = 1500  # of all the lessons together
+STRANGERS, TESTERS = 1200, 800  # synthetic signals of the shipped classes
+CLOCK_ERROR = 1.05  # between two transmitters of one kind
+OTHER_TIMING = (1.18, 4.0)  # a signal that is slower or faster by this much is another's
+MOST_CLASSES = 100
+
+
+class Row(NamedTuple):
+    features: Reals
+    target: int  # 0 for no class of the user's
+    recording: int  # -1 for a synthetic signal
+
+
+def teach(base: Model, lessons: Sequence[Lesson], seed: int = 0) -> Model:
+    """A lesson that bears a name the model already gives is taken as a counter-example."""
+    if base.card.taught:
+        raise InputError("this model has been taught before: teach all classes to a shipped one")
+    rng, classifier = np.random.default_rng(seed), SignalClassifier(base)
+    families = _families(lessons, classifier)
+    targets = {name: place for place, name in enumerate(families, 1)}
+    card = replace(base.card, taught=families)
+    folds = _folds(lessons, targets)
+
+    # The classifier block can run only a window model, so that one's answers must serve too.
+    helper = SignalClassifier(WINDOW_MODEL)
+    voters = [
+        classifier,
+        classifier,
+        helper if helper.classes == classifier.classes else classifier,
+    ]
+    rows: list[Row] = []
+    retimed: list[Row] = []
+    rates_hz = [one.rate_hz for lesson in lessons for one in lesson.signals]
+    for number, lesson in enumerate(lessons):
+        for turn in range(max(VARIANTS // len(lessons), 20) if lesson.signals else 0):
+            samples, rate_hz = _variant(lesson.signals[turn % len(lesson.signals)], rng)
+            curves, said = rhythm(samples), voters[turn % 3].probabilities(samples)
+            for _ in range(2):
+                own = features(curves, rate_hz * CLOCK_ERROR ** rng.uniform(-1, 1), said)
+                rows.append(Row(own, targets.get(lesson.label, 0), number))
+            other_hz = rate_hz * log_uniform(rng, *OTHER_TIMING) ** rng.choice([-1, 1])
+            retimed.append(Row(features(curves, other_hz, said), 0, number))
+
+    def like_rate() -> float:
+        return float(rng.choice(rates_hz)) * log_uniform(rng, 0.25, 4)
+
+    training, held_out = bank.load(bank.SHIPPED).split()
+    for turn, one in enumerate(draw_examples(training, list(FAMILIES), STRANGERS, rng)):
+        curves, said = rhythm(one.samples), voters[turn % 3].probabilities(one.samples)
+        for rate_hz in (like_rate(), like_rate(), like_rate(), log_uniform(rng, 1e3, 3e7)):
+            rows.append(Row(features(curves, rate_hz, said), 0, -1))
+
+    def fitted(without: set[int]) -> Model:
+        kept, others = ([r for r in part if r.recording not in without] for part in (rows, retimed))
+        return replace(base, card=card, taught=_fit(kept + _unlike(others, kept), seed))
+
+    answers: dict[int, str] = {}
+    for fold in folds:
+        judge = Taught(fitted(fold))
+        answers |= {number: _answer(lessons[number], classifier, judge) for number in fold}
+    model = fitted(set())
+    testers = draw_examples(held_out, list(FAMILIES)[:-1], TESTERS, rng)
+    taught = SignalClassifier(model)
+    taken = [(one.label, taught(one.samples, like_rate()).label in targets) for one in testers]
+    scores = _scores(lessons, answers, targets, taken)
+    return replace(model, card=replace(card, training={**card.training, "taught": scores}))
+
+
+def _families(lessons: Sequence[Lesson], classifier: SignalClassifier) -> dict[str, str]:
+    known, votes = {*classifier.classes, *classifier.classes.values()}, dict[str, Counter[str]]()
+    for lesson in lessons:
+        if lesson.label not in known:
+            for one in lesson.signals:
+                votes.setdefault(lesson.label, Counter())[classifier(one.samples).family] += 1
+    if not 1 <= len(votes) <= MOST_CLASSES:
+        raise InputError(
+            f"found {len(votes)} new classes: give 1 to {MOST_CLASSES}, as one subfolder of"
+            " captures each, or as SigMF annotations"
+        )
+    unsure = FAMILIES[UNKNOWN], FAMILIES[NOISE]
+    return {
+        name: next((family for family, _ in count.most_common() if family not in unsure), unsure[0])
+        for name, count in sorted(votes.items())
+    }
+
+
+def _folds(lessons: Sequence[Lesson], targets: dict[str, int]) -> list[set[int]]:
+    """Places in `lessons`. A recording stays in one fold, and a class is spread over them."""
+    fold_of, turns = {}, Counter[str]()
+    for lesson in lessons:
+        if lesson.recording not in fold_of:
+            fold_of[lesson.recording] = turns[lesson.label] % FOLDS
+        turns[lesson.label] += 1
+    for name in targets:
+        if len({fold_of[one.recording] for one in lessons if one.label == name}) < 2:
+            raise InputError(f"{name!r} has no recording to spare for a test: give two or more")
+    places = list(enumerate(fold_of[lesson.recording] for lesson in lessons))
+    return [{k for k, own in places if own == fold} for fold in sorted(set(fold_of.values()))]
+
+
+def _variant(excerpt: Excerpt, rng: np.random.Generator) -> tuple[Samples, float]:
+    """A part of a signal, as the channeliser might hand it on from further away."""
+    length = min(int(len(excerpt.samples) * rng.uniform(0.4, 1)) + 1, 32768, len(excerpt.samples))
+    part = excerpt.samples[rng.integers(len(excerpt.samples) - length + 1) :][:length]
+    density = 10 ** (-rng.uniform(4, 35) / 10) / 3
+    noise = rng.standard_normal(2 * length, np.float32).view(np.complex64) * (density / 2) ** 0.5
+    cutting = Cutting((part.conj() if rng.random() < 0.5 else part) + noise, -0.3, 0.3, density)
+    channel = channelise(cutting, log_uniform(rng, 0.5, 2), rng.normal(0, 0.03))
+    return channel.samples, channel.rate * excerpt.rate_hz
+
+
+def _unlike(retimed: Sequence[Row], rows: Sequence[Row]) -> list[Row]:
+    """Slowed down, one class may be just like another, and is then no counter-example."""
+    alike = np.zeros(len(retimed), bool)
+    x = normalize([row.features for row in retimed])
+    for target in {row.target for row in rows} - {0}:
+        own = normalize([row.features for row in rows if row.target == target])
+        centre = own.mean(axis=0)
+        alike |= x @ centre > np.quantile(own @ centre, 0.02)
+    return [row for row, like in zip(retimed, alike, strict=True) if not like]
+
+
+def _fit(rows: Sequence[Row], seed: int) -> dict[str, np.ndarray]:
+    """Columns that are always zero, as most durations are, are left out of the work."""
+    x, y = np.array([row.features for row in rows], np.float32), [row.target for row in rows]
+    used = np.abs(x).mean(axis=0) > 1e-5
+    network = MLPClassifier(
+        (64,), alpha=0.02, learning_rate_init=5e-3, max_iter=25, random_state=seed
+    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        network.fit(3 * x[:, used], y)
+    hidden = np.zeros((x.shape[1], 64), np.float32)
+    hidden[used] = 3 * network.coefs_[0]
+    out, bias = network.coefs_[1], network.intercepts_[1]
+    if len(bias) == 1:  # of two classes, the library keeps only the second's logit
+        out, bias = np.pad(out, [(0, 0), (1, 0)]), np.pad(bias, (1, 0))
+    layers = hidden, network.intercepts_[0], out, bias
+    names = "hidden.weight", "hidden.bias", "out.weight", "out.bias"
+    return {name: np.ascontiguousarray(layer) for name, layer in zip(names, layers, strict=True)}
+
+
+def _answer(lesson: Lesson, classifier: SignalClassifier, judge: Taught) -> str:
+    """For the lesson's strongest signal."""
+    if not lesson.signals:
+        return NOISE
+    _, samples, rate_hz, *_ = lesson.signals[0]
+    row = features(rhythm(samples), rate_hz, classifier.probabilities(samples))
+    return judge.revise(classifier(samples), row).label
+
+
+def _scores(
+    lessons: Sequence[Lesson],
+    answers: dict[int, str],
+    targets: dict[str, int],
+    taken: list[tuple[str, bool]],
+) -> dict[str, Any]:
+    by_class = {
+        name: [answers[k] for k, lesson in enumerate(lessons) if lesson.label == name]
+        for name in targets
+    }
+    return {
+        "held_out": {
+            name: {"recordings": len(said), "right": said.count(name)}
+            for name, said in by_class.items()
+        },
+        "shipped_taken": round(float(np.mean([hit for label, hit in taken if label != NOISE])), 4),
+        "noise_taken": round(float(np.mean([hit for label, hit in taken if label == NOISE])), 4),
+    }

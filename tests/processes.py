@@ -1,0 +1,26 @@
+"""Run the command as users do, in a process of its own."""
+
+import json
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+
+
+@contextmanager
+def running(*arguments, python=("-m", "mstff"), **options):
+    """Killed after a minute, so that no test can hang."""
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(
+        [sys.executable, *python, *map(str, arguments)], **pipes, **options
+    ) as run:
+        (timer := threading.Timer(60, run.kill)).start()
+        try:
+            yield run
+        finally:
+            timer.cancel()
+            run.kill()
+
+
+def next_records(process, count):
+    return [json.loads(process.stdout.readline()) for _ in range(count)]

@@ -1,0 +1,209 @@
+"""Radios, ZeroMQ and pipes; overload; and being stopped."""
+
+import csv
+import json
+import os
+import signal
+import threading
+import time
+
+import numpy as np
+import pmt
+import pytest
+import zmq
+from flowgraphs import finish, records_of, source
+from gnuradio import blocks, gr, zeromq
+from processes import next_records, running
+from signals import json_lines, noise, qpsk, scene, three_bursts
+
+import mstff.blocks as ours
+from mstff.inference.backlog import Backlog
+from mstff.inference.scanner import Scanner
+from mstff.inference.tuning import Change
+
+RADIO = "soapy:driver=rtlsdr", "--rate", "1M", "--json"
+CENTRES = {"PSK": 433.2e6, "FSK": 432.75e6, "ASK": 433.05e6}
+
+
+def assert_in_place(records):
+    assert records
+    for record in records:
+        assert record["center_hz"] == pytest.approx(CENTRES[record["family"]], abs=4e3)
+
+
+@pytest.mark.parametrize("command", ["scan", "classify"])
+def test_a_radio_is_heard_until_ctrl_c(radio, command):
+    with running(command, *RADIO, "--freq", "433M", "--gain", 20, env=radio) as process:
+        records = next_records(process, 3)
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 130
+    assert [record["family"] for record in records] == list(CENTRES)
+    assert_in_place(records)
+
+
+def test_a_sweep_finds_signals_at_their_true_frequency(radio):
+    with running(
+        "scan", *RADIO, "--sweep", "431.8M", "434.2M", "--dwell", 0.7, env=radio
+    ) as process:
+        records = next_records(process, 8)
+    assert_in_place([record for record in records if record["duration_s"] > 0.03])
+    starts = [record["start_s"] for record in records]
+    assert 0.85 < starts[0] < 2  # the second of three steps
+    assert np.diff(starts).max() > 2 * 0.85
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["soapy:", "--rate", "1M", "--freq", "1M"], "name the radio's driver"),
+        (["soapy:driver=absent", "--rate", "1M", "--freq", "1M"], "soapysdr-module-absent"),
+        (["soapy:driver=rtlsdr", "--rate", "1G", "--freq", "1M"], "refuses"),
+        (["soapy:driver=rtlsdr", "--rate", "1M"], "--freq"),
+        (["zmq:nowhere", "--rate", "1M"], "tcp://"),
+    ],
+)
+def test_a_bad_live_source_is_named(radio, arguments, cause):
+    with running("scan", *arguments, env=radio) as process:
+        assert process.wait() == 1
+        assert cause in process.stderr.read().decode().splitlines()[-1]
+
+
+@pytest.mark.parametrize("tags", [False, True])
+def test_a_zeromq_stream_is_heard_with_or_without_tags(tags):
+    samples = np.concatenate([three_bursts(), noise(500_000)])
+    sender = zeromq.push_sink(8, 1, "tcp://127.0.0.1:*", 100, tags)
+    flowgraph, marks = gr.top_block(), [(0, "rx_rate", 1e6), (0, "rx_freq", 433e6)]
+    flowgraph.connect(source(samples, marks), sender)
+    options = ["--tags"] if tags else ["--rate", "1M", "--freq", "433M"]
+    with running("scan", f"zmq-pull:{sender.last_endpoint()}", *options, "--json") as process:
+        flowgraph.start()
+        records = next_records(process, 3)
+    flowgraph.stop()
+    flowgraph.wait()
+    assert [record["start_s"] for record in records] == pytest.approx(
+        [0.03, 0.25, 0.5403], abs=1e-3
+    )
+    assert_in_place(records)
+
+
+def test_our_pdus_pass_through_gnu_radios_zeromq_blocks():
+    sender, heard = zeromq.push_msg_sink("tcp://127.0.0.1:*"), []
+    receiver, scanner = (
+        zeromq.pull_msg_source(sender.last_endpoint()),
+        ours.scanner(1e6, keep_samples=True),
+    )
+    near, far = gr.top_block(), gr.top_block()
+    near.connect(source(three_bursts()), scanner)
+    near.msg_connect(scanner, "records", sender, "in")
+    far.msg_connect(receiver, "out", ours.record_sink(heard.append), "records")
+    far.start()
+    finish(near)
+    deadline = time.monotonic() + 20
+    while len(heard) < 3 and time.monotonic() < deadline:
+        time.sleep(0.01)
+    far.stop()
+    far.wait()
+    assert heard == records_of(source(three_bursts()), ours.scanner(1e6))
+    assert all(len(clip.samples) > 1000 for clip in heard)
+
+
+@pytest.mark.parametrize("live", [[], ["--live"]])
+@pytest.mark.parametrize("way", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_flushes_open_signals_and_leaves_valid_files(tmp_path, way, live):
+    options = "--format", "cf32", "--rate", "1M", "--json", "--log", tmp_path / "log.csv", *live
+    with running("scan", "-", *options) as process:
+        process.stdin.write(three_bursts().tobytes())
+        process.stdin.flush()
+        records = next_records(process, 2)
+        time.sleep(0.5)  # the last burst is still open, and the pipe is silent
+        process.send_signal(way)
+        records += json_lines(process.stdout.read().decode())
+        assert (process.wait(), process.stderr.read()) == (128 + way, b"")
+    assert [(r["family"], r["final"]) for r in records] == [(family, True) for family in CENTRES]
+    with open(tmp_path / "log.csv", newline="") as log:
+        assert [row["family"] for row in csv.DictReader(log)] == list(CENTRES)
+
+
+def test_sensors_are_merged_and_an_absent_subscriber_blocks_nothing():
+    scanner, flowgraph = ours.scanner(1e6), gr.top_block()
+    feeds = [ours.json_publisher("tcp://127.0.0.1:*", name) for name in ("roof", 'a "b"')]
+    flowgraph.connect(blocks.vector_source_c(three_bursts().tolist(), True), scanner)
+    for feed in feeds:
+        flowgraph.msg_connect(scanner, "records", feed, "records")
+    flowgraph.start()
+    script = os.path.join(os.path.dirname(__file__), "../examples/merge_sensors.py")
+    with running(*(feed.output.address for feed in feeds), python=[script]) as process:
+        records = next_records(process, 12)
+    flowgraph.stop()
+    flowgraph.wait()
+    assert {record["id"].partition("/")[0] for record in records} == {"roof", 'a "b"'}
+
+
+def test_a_subscriber_that_never_reads_blocks_nothing():
+    feed = ours.json_publisher("tcp://127.0.0.1:*").output
+    with zmq.Context() as context, context.socket(zmq.SUB) as idle:
+        idle.subscribe(b"")
+        idle.connect(feed.address)
+        time.sleep(0.2)
+        writer = threading.Thread(
+            target=feed.write, args=[50_000 * Scanner(1e6).push(three_bursts())[:1]]
+        )
+        writer.start()
+        writer.join(30)
+        assert not writer.is_alive()
+        assert json.loads(idle.recv())["sensor"] == "mstff"
+    feed.close()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_backlog_is_bounded_and_every_sample_keeps_its_time(seed):
+    rng, backlog = np.random.default_rng(seed), Backlog(1e6)
+    stream, clock = iter(backlog), 0
+
+    def take():
+        nonlocal clock
+        event = next(stream)
+        if isinstance(event, Change):
+            clock += round(event.lost_s * 1e6)
+        else:
+            assert event[0] == clock
+            clock += len(event)
+
+    for _ in range(400):
+        backlog.push(np.full(rng.integers(1, 100_000), backlog.received, complex))
+        if rng.random() < 0.3:
+            take()
+        assert backlog.waiting < 1_200_000
+        assert backlog.received == backlog.heard + backlog.skipped + backlog.waiting
+    backlog.close()
+    with pytest.raises(StopIteration):  # noqa: PT012
+        while True:
+            take()
+    assert clock == backlog.received > backlog.skipped > 0
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_a_slow_scanner_skips_only_if_told_to(monkeypatch, caplog, live):
+    push = Scanner.push
+    monkeypatch.setattr(Scanner, "push", lambda self, x: time.sleep(len(x) / 4e6) or push(self, x))
+    period = scene(300_000, (qpsk(50_000), 100_000, 0.2, 4))
+    chain = blocks.vector_source_c(period.tolist(), True), blocks.head(8, 6_000_000)
+    records = records_of(*chain, block := ours.scanner(1e6, live=live))
+    whole = [r for r in records if r.duration_s > 0.049]
+    assert [r.start_s % 0.3 for r in whole] == pytest.approx([0.1] * len(whole), abs=1e-3)
+    assert 0 < len(whole) < 20 if live else len(whole) == 20
+    if live:
+        assert block.backlog.heard + block.backlog.skipped == 6_000_000
+        assert f"skipped {block.backlog.skipped:,} of 6,000,000" in caplog.text
+
+
+def test_rx_time_moves_the_clock_only_across_a_real_gap():
+    def at(offset, seconds):
+        clock = pmt.make_tuple(pmt.from_uint64(int(seconds)), pmt.from_double(seconds % 1))
+        return gr.python_to_tag((offset, pmt.intern("rx_time"), clock, pmt.PMT_F))
+
+    tags = [at(0, 1.8e9 + 0.5), at(50_000, 1.8e9 + 0.55), at(200_000, 1.8e9 + 7.7)]
+    records = records_of(
+        blocks.vector_source_c(three_bursts().tolist(), tags=tags), ours.scanner(1e6)
+    )
+    assert [r.start_s for r in records] == pytest.approx([0.03, 7.25, 7.5403], abs=1e-3)
