@@ -89,6 +89,12 @@ def test_signals_that_start_and_stop_together_stay_apart():
     assert centers == pytest.approx([60e3, 120e3, 180e3, 240e3], abs=1e3)
 
 
+def test_a_signal_half_a_band_from_a_carrier_is_not_its_sideband():
+    bursts = (np.ones(100_000), 100_000, 0.3, 3), (qpsk(100_000, 8), 100_000, -0.2, 3)
+    centers = sorted(one.center_hz for one in sightings(scene(300_000, *bursts)))
+    assert centers == pytest.approx([-200e3, 300e3], abs=2e3)
+
+
 def test_a_weak_burst_is_found_beside_a_strong_steady_signal():
     samples = scene(600_000, (qpsk(600_000), 0, -0.2, 50), (fsk(30_000), 300_000, 0.2, 1))
     assert sorted(one.center_hz for one in sightings(samples)) == pytest.approx(

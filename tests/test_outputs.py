@@ -139,8 +139,8 @@ def test_clips_stay_under_their_quota_and_nothing_is_deleted(mstff, capture, tmp
     (folder := tmp_path / "clips").mkdir()
     shutil.copy(__file__, folder / "theirs")
     for _ in range(3):
-        assert mstff("scan", capture, *TUNING, "--clips", folder, "--quota", "700kB")[0] == 0
-    assert 500e3 < sum(path.stat().st_size for path in folder.iterdir()) < 700e3
+        assert mstff("scan", capture, *TUNING, "--clips", folder, "--quota", "400kB")[0] == 0
+    assert 300e3 < sum(path.stat().st_size for path in folder.iterdir()) < 400e3
     assert (folder / "theirs").exists()
     assert "quota" in caplog.text
 

@@ -74,10 +74,15 @@ def channelise(cutting: Cutting, width_error: float = 1.0, center_error: float =
 
 
 def cut_out(samples: Samples, channel: Channel) -> tuple[Samples, float]:
-    """A channel's band from other source samples, at their own gain, and its rate."""
+    """A channel's band from other source samples, at their own gain, and its rate.
+
+    The rate just spans the filter, so that the result looks like a receiver's own recording.
+    """
     size = scipy.fft.next_fast_len(max(len(samples), WINDOW_LEN))
     view = min(max(channel.rate / OVERSAMPLING * size, MIN_BINS), size)
-    narrow, _ = _extract(scipy.fft.fft(samples, size), round(channel.center * size), view)
+    narrow, _ = _extract(
+        scipy.fft.fft(samples, size), round(channel.center * size), view, 2 * STOPBAND
+    )
     return narrow[: max(len(narrow) * len(samples) // size, 1)], len(narrow) / size
 
 
@@ -120,14 +125,16 @@ def holding(power: Reals, share: float) -> tuple[int, int]:
     return int(low), int(high) + 1
 
 
-def _extract(spectrum: Samples, middle: int, view: float) -> tuple[Samples, float]:
+def _extract(
+    spectrum: Samples, middle: int, view: float, oversampling: float = OVERSAMPLING
+) -> tuple[Samples, float]:
     """The band around a bin as samples, and the power that unit white noise would have there."""
     size = len(spectrum)
     reach = int(STOPBAND * view)
     offsets = np.arange(-min(reach, size // 2), min(reach, (size - 1) // 2) + 1)
     slope = ((STOPBAND - np.abs(offsets) / view) / (STOPBAND - PASSBAND)).clip(0, 1)
     taper = np.sin(np.pi / 2 * slope.astype(np.float32)) ** 2
-    narrow = np.zeros(scipy.fft.next_fast_len(int(OVERSAMPLING * view) + 1), np.complex64)
+    narrow = np.zeros(scipy.fft.next_fast_len(int(oversampling * view) + 1), np.complex64)
     narrow[offsets] = spectrum.take(middle + offsets, mode="wrap") * taper
     samples = scipy.fft.ifft(narrow, norm="forward", overwrite_x=True) / np.float32(size)
     return samples, float(taper @ taper) / size

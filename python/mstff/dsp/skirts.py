@@ -66,6 +66,7 @@ def _skirts(levels: Reals, power: Reals, audible: Reals, core: Box) -> tuple[flo
     mirror = (round(2 * centre) - places) % size
     paired = np.minimum(power, 1.5 * ndimage.maximum_filter1d(power, 3)[mirror])
     paired[core.bins] = 0
+    paired[np.abs((places - centre) % size - size / 2) < size / 6] = 0  # it would mirror itself
     falloff = (len(inner) / 2 / np.maximum(np.abs(places - centre), 1)) ** 2
     limit = inner[top] * SIDELOBE_LIMIT * falloff
     if is_carrier and _sidebands_match(levels, np.flatnonzero(paired > audible + limit), mirror):

@@ -27,11 +27,11 @@ def unit_for(hertz: float) -> tuple[float, str]:
 
 def shaded(power: Reals) -> QImage:
     """From the noise floor up to the peak, so that gain does not matter."""
-    levels = 10 * np.log10(power[::-1] + 1e-300)
-    heard = levels[::4, ::8][power[::-1][::4, ::8] > 0]
-    floor = float(np.quantile(heard, 0.2)) - 2 if len(heard) else 0.0
-    depth = float(np.clip(levels.max() - floor, 20, 50))
-    pixels = np.ascontiguousarray(((levels - floor) * (255 / depth)).clip(0, 255), np.uint8)
+    heard = power[::4, ::8][power[::4, ::8] > 0]
+    floor = 0.6 * float(np.quantile(heard, 0.2)) if len(heard) else 1.0
+    depth = float(np.clip(power.max() / floor, 1e2, 1e5))
+    levels = np.log((power[::-1] / floor).clip(1, depth))
+    pixels = (levels * (255 / math.log(depth))).astype(np.uint8)
     data, (height, width) = pixels.tobytes(), pixels.shape  # QImage does not copy `data`
     image = QImage(data, width, height, width, QImage.Format_Indexed8)
     image.setColorTable(COLOURS)

@@ -14,7 +14,7 @@ MOST_FRAMES_A_SECOND = 4096  # of a live stream; a faster one is sampled
 
 
 class Picture(NamedTuple):
-    power: Reals  # (rows, bins), the oldest row first; 0 where nothing was heard
+    power: Reals  # (rows, bins), on any scale, the oldest row first; 0 where nothing was heard
     start_s: float
     stop_s: float
     low_hz: float
@@ -81,8 +81,9 @@ class Waterfall:
     def picture(self) -> Picture:
         count = min(round(self._seconds / self._row_s), ROWS) if self._seconds else self._newest + 1
         rows = np.arange(self._newest + 1 - max(count, 1), self._newest + 1)
-        power = self._sums[rows % ROWS] / np.maximum(self._counts[rows % ROWS], 1)[:, None]
+        gains = 1 / (np.maximum(self._counts, 1) * (self._sums[:, ::16].max() or 1))
+        power = np.multiply(self._sums, gains[:, None], out=np.empty((ROWS, BINS), np.float32))
         rate_hz, center_hz = self._tuning.rate_hz, self._tuning.center_hz
         low_hz = center_hz - rate_hz * (0.5 + 0.5 / BINS)
         span_s = rows[0] * self._row_s, (rows[-1] + 1) * self._row_s
-        return Picture(power, *span_s, low_hz, low_hz + rate_hz)
+        return Picture(power[rows % ROWS], *span_s, low_hz, low_hz + rate_hz)
