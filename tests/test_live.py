@@ -20,6 +20,7 @@ import mstff.blocks as ours
 from mstff.inference.backlog import Backlog
 from mstff.inference.scanner import Scanner
 from mstff.inference.tuning import Change
+from mstff.records import Record
 
 RADIO = "soapy:driver=rtlsdr", "--rate", "1M", "--json"
 CENTRES = {"PSK": 433.2e6, "FSK": 432.75e6, "ASK": 433.05e6}
@@ -146,7 +147,7 @@ def test_a_subscriber_that_never_reads_blocks_nothing():
         idle.connect(feed.address)
         time.sleep(0.2)
         writer = threading.Thread(
-            target=feed.write, args=[50_000 * Scanner(1e6).push(three_bursts())[:1]]
+            target=feed.write, args=[50_000 * [Record(0, True, *[1.0] * 5, "", "", 1.0)]]
         )
         writer.start()
         writer.join(30)

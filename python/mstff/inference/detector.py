@@ -13,6 +13,7 @@ from mstff.dsp.floor import noise_floor
 from mstff.dsp.kinship import join
 from mstff.dsp.search import find_boxes, gap_rows
 from mstff.dsp.spectrogram import Grid, clipped_rows, dc_bins, distortion, frame_powers
+from mstff.inference.stretch import Stretch
 from mstff.inference.tape import Tape
 
 BACKGROUND_LEN = 1 << 15  # source samples in a look at the whole band
@@ -58,6 +59,7 @@ class Detector:
     ) -> None:
         self._keep = keep_samples
         self._grid = Grid.for_rate(rate_hz)
+        self.step_len = self._grid.step_rows * self._grid.row_len
         self._tracks = tracks or itertools.count()
         self._origin = 0
         self._begin()
@@ -69,11 +71,11 @@ class Detector:
         self._clipped = Tape(np.bool_)
         self._gain = 0.0
         self._reported: list[_Reported] = []
-        self._stretch = _Stretch(next(self._tracks), 0)
+        self._stretch = Stretch(next(self._tracks), 0)
 
     def push(self, samples: Samples) -> list[Detection]:
         found: list[Detection] = []
-        step = self._grid.step_rows * self._grid.row_len
+        step = self.step_len
         while len(samples):
             room = step - self._samples.stop % step
             self._samples.append(samples[:room])
@@ -254,31 +256,6 @@ class Detector:
         whole = stretch.samples / np.float32(self._gain or 1) if self._keep else None
         span = start, self._origin + stop
         return [Detection(stretch.track, final, *span, cutting, alone, eclipsed, whole)]
-
-
-class _Stretch:
-    """About a second of the whole band."""
-
-    def __init__(self, track: int, start: int) -> None:
-        self.track = track
-        self.start = start
-        self.energy = 0.0
-        self.loudest = 0.0
-        self.samples: Samples = np.empty(0, np.complex64)
-        self._strongest: dict[int, float] = {}
-
-    def note(self, boxes: list[Box]) -> None:
-        for box in boxes:
-            for row in range(max(box.start, self.start), box.stop):
-                self._strongest[row] = max(self._strongest.get(row, 0.0), box.power)
-
-    def explained(self, stop: int) -> float:
-        return sum(power for row, power in self._strongest.items() if row < stop)
-
-    def following(self, start: int) -> "_Stretch":
-        following = _Stretch(self.track, start)
-        following._strongest = {row: p for row, p in self._strongest.items() if row >= start}
-        return following
 
 
 def _clean(samples: Samples) -> float:

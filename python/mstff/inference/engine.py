@@ -36,8 +36,9 @@ def make_engine(model: Model, device: str = "onnx") -> Engine:
 
 
 @cache
-def _workers() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(CORES, "mstff-engine")
+def workers(job: str) -> ThreadPoolExecutor:
+    """A pool for each kind of job, so that one kind can wait for another."""
+    return ThreadPoolExecutor(CORES, f"mstff-{job}")
 
 
 class GraphEngine:
@@ -57,7 +58,8 @@ class GraphEngine:
         batches = min(-(-rows.size // BATCH_SAMPLES), len(rows))
         if batches <= 1:
             return self._run(rows)
-        logits, extras = zip(*_workers().map(self._run, np.array_split(rows, batches)), strict=True)
+        parts = workers("engine").map(self._run, np.array_split(rows, batches))
+        logits, extras = zip(*parts, strict=True)
         return np.concatenate(logits), np.concatenate(extras)
 
     def _run(self, rows: Samples) -> Outputs:

@@ -1,6 +1,8 @@
 """Samples in; each signal out, measured, centred and resampled."""
 
 import itertools
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +20,9 @@ class Excerpt(NamedTuple):
     rate_hz: float
     source_offset: int  # where the sighting starts, in samples of the stream
     whole: tuple[Samples, float] | None = None  # all of the signal and its rate, if they are kept
+
+
+Job = Callable[[], Excerpt]
 
 
 class FrontEnd:
@@ -38,23 +43,34 @@ class FrontEnd:
         self._before = 0  # samples under earlier tunings
         self._seen = 0
 
+    @property
+    def step_len(self) -> int:
+        """Samples from one search to the next."""
+        return self._detector.step_len
+
     def push(self, samples: Samples) -> list[Excerpt]:
-        self._seen += len(samples)
-        return self._excerpts(self._detector.push(samples))
+        return [job() for job in self.jobs(samples)]
 
     def retune(self, change: Change = BREAK) -> list[Excerpt]:
-        """End every signal, and take what follows as a new observation."""
-        tuning = self.tuning.after(self._seen, change)
-        excerpts = self._excerpts(self._detector.flush())
-        self.tuning, self._detector = tuning, Detector(tuning.rate_hz, self._tracks, self._keep)
-        self._before, self._seen = self._before + self._seen, 0
-        return excerpts
+        return [job() for job in self.last_jobs(change)]
 
     def flush(self) -> list[Excerpt]:
         return self.retune()
 
-    def _excerpts(self, detections: list[Detection]) -> list[Excerpt]:
-        excerpts = []
+    def jobs(self, samples: Samples) -> list[Job]:
+        """As `push`, with the channelising left for the caller to run, in any thread."""
+        self._seen += len(samples)
+        return self._jobs(self._detector.push(samples))
+
+    def last_jobs(self, change: Change) -> list[Job]:
+        tuning = self.tuning.after(self._seen, change)
+        jobs = self._jobs(self._detector.flush())
+        self.tuning, self._detector = tuning, Detector(tuning.rate_hz, self._tracks, self._keep)
+        self._before, self._seen = self._before + self._seen, 0
+        return jobs
+
+    def _jobs(self, detections: list[Detection]) -> list[Job]:
+        jobs: list[Job] = []
         for detection in sorted(detections, key=lambda one: one.start):
             wanted = detection.strongest if self._strongest else not detection.eclipsed
             if not wanted and detection.track not in self._open:
@@ -65,27 +81,26 @@ class FrontEnd:
                 self._open.discard(detection.track)
             else:
                 self._open.add(detection.track)
-            excerpts.append(self._excerpt(detection, final))
-        return excerpts
+            jobs.append(partial(_excerpt, detection, final, self.tuning, self._before))
+        return jobs
 
-    def _excerpt(self, detection: Detection, final: bool) -> Excerpt:
-        tuning, channel = self.tuning, channelise(detection.cutting)
-        start, stop = detection.start + channel.trimmed[0], detection.stop - channel.trimmed[1]
-        sighting = Sighting(
-            track=detection.track,
-            final=final,
-            start_s=tuning.time_s(start),
-            duration_s=(stop - start) / tuning.rate_hz,
-            center_hz=tuning.center_hz + channel.center * tuning.rate_hz,
-            bandwidth_hz=channel.width * tuning.rate_hz,
-            snr_db=round(channel.snr_db, 2),
-            background=detection.background,
-        )
-        samples = np.zeros(1, np.complex64) if detection.eclipsed else channel.samples
-        whole = None
-        if detection.whole is not None:
-            kept, rate = cut_out(detection.whole, channel)
-            whole = kept, rate * tuning.rate_hz
-        return Excerpt(
-            sighting, samples, channel.rate * tuning.rate_hz, self._before + start, whole
-        )
+
+def _excerpt(detection: Detection, final: bool, tuning: Tuning, before: int) -> Excerpt:
+    channel = channelise(detection.cutting)
+    start, stop = detection.start + channel.trimmed[0], detection.stop - channel.trimmed[1]
+    sighting = Sighting(
+        track=detection.track,
+        final=final,
+        start_s=tuning.time_s(start),
+        duration_s=(stop - start) / tuning.rate_hz,
+        center_hz=tuning.center_hz + channel.center * tuning.rate_hz,
+        bandwidth_hz=channel.width * tuning.rate_hz,
+        snr_db=round(channel.snr_db, 2),
+        background=detection.background,
+    )
+    samples = np.zeros(1, np.complex64) if detection.eclipsed else channel.samples
+    whole = None
+    if detection.whole is not None:
+        kept, rate = cut_out(detection.whole, channel)
+        whole = kept, rate * tuning.rate_hz
+    return Excerpt(sighting, samples, channel.rate * tuning.rate_hz, before + start, whole)
