@@ -35,10 +35,7 @@ class dataset_sink(Guarded, gr.sync_block):
         self._windows: list[Samples] = []
         self._parts: list[Samples] = []
         self._missing = 0  # samples of the open run
-
-    @property
-    def runs_done(self) -> int:
-        return len(self._windows)
+        self.runs_done = 0
 
     def work(self, input_items: Buffers, output_items: Buffers) -> int:
         samples = input_items[0]
@@ -73,6 +70,7 @@ class dataset_sink(Guarded, gr.sync_block):
                 if profile_named(self._runs[-1]["profile"]).defective:
                     windows /= np.abs(windows).sum(axis=1, keepdims=True)
                 self._windows.append(windows)
+                self.runs_done += 1
         return ()
 
     def _save(self) -> None:
@@ -80,7 +78,7 @@ class dataset_sink(Guarded, gr.sync_block):
         classes, labels = np.unique([run["label"] for run in self._runs], return_inverse=True)
         columns = labels[runs], np.array([run["snr_db"] for run in self._runs])[runs], runs
         about = {key: self._runs[0][key] for key in ("profile", "seed")}
-        take = np.concatenate(self._windows).__getitem__
+        take, self._windows = np.concatenate(self._windows).__getitem__, []
         datasets.save(datasets.Dataset(take, tuple(classes.tolist()), *columns, about), self._path)
 
     def stop(self) -> bool:

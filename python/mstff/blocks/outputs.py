@@ -38,7 +38,10 @@ class annotation_sink(_OutputSink):
     """Annotate the recording that a flowgraph plays, or that its File Sink writes."""
 
     def __init__(self, recording: str | Path, sample_rate: float, center_freq: float = 0.0) -> None:
-        super().__init__(Annotations(recording, sample_rate, center_freq))
+        format = (
+            "cf32" if Path(recording).suffix == ".sigmf-data" else None
+        )  # as a File Sink writes
+        super().__init__(Annotations(recording, sample_rate, center_freq, format))
 
 
 class clip_sink(_OutputSink):

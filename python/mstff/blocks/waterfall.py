@@ -42,7 +42,7 @@ class waterfall(Tuned, Guarded, gr.basic_block):
 
     def handle(self, message: Pmt) -> None:
         with self._reporting(), self._lock:
-            self._records.append(record_from(message))
+            self._records.append(Record._make(record_from(message)))  # without any samples
 
     def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
         return [self.history()]

@@ -39,7 +39,7 @@ def gather(paths: Sequence[Path], reading: Reading, classifier: SignalClassifier
         if not path.exists():
             raise InputError(f"there is no folder or file {path}: check the path")
         for recording in _recordings(path, reading):
-            lessons += _annotated(recording, reading)
+            lessons += _annotated(recording, reading, classifier)
         for folder in sorted(path.iterdir()) if path.is_dir() else ():
             if folder.is_dir() and not folder.name.startswith("."):
                 if not (captures := _recordings(folder, reading)):
@@ -99,11 +99,13 @@ def _capture(path: Path, label: str, reading: Reading, classifier: SignalClassif
     return Lesson(path, label, [s for s in signals if _energy(s) >= RIVAL * _energy(signals[0])])
 
 
-def _annotated(path: Path, reading: Reading) -> list[Lesson]:
+def _annotated(path: Path, reading: Reading, classifier: SignalClassifier) -> list[Lesson]:
     if not _is_sigmf(path):
         raise InputError(f"{path} has no class: move it into a subfolder with its class's name")
     rate_hz, center_hz, excerpts = _signals(path, reading)
-    notes = [note for note in sigmf_files.annotations(path, rate_hz, center_hz) if note.label]
+    # The model's own names may be `scan`'s, on signals that the user has not yet renamed.
+    known = {"", *classifier.classes, *classifier.classes.values()}
+    notes = [n for n in sigmf_files.annotations(path, rate_hz, center_hz) if n.label not in known]
     found: dict[str, list[Excerpt]] = {note.label: [] for note in notes}
     for excerpt in excerpts:
         for label in {note.label for note in notes if _holds(note, excerpt.sighting)}:

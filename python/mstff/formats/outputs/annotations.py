@@ -82,7 +82,8 @@ def _describe(recording: Path, kind: str, rate_hz: float, center_hz: float) -> d
         fields, capture = _wav_layout(recording)
     else:
         raise InputError(f"cannot annotate {recording}: name a raw, WAV or SigMF recording")
-    fields |= {"core:dataset": recording.name}
+    if recording.suffix != ".sigmf-data":
+        fields |= {"core:dataset": recording.name}
     described = sigmf.SigMFFile(global_info={**fields, "core:sample_rate": rate_hz})
     captures = [{**capture, "core:frequency": center_hz}]
     return {"global": described.get_global_info(), "captures": captures, "annotations": []}
