@@ -11,7 +11,8 @@ from mstff.blocks.messages import record_from
 
 def source(samples, tags=()):
     """`tags` are (offset, key, value)."""
-    made = [gr.python_to_tag((at, pmt.intern(k), pmt.to_pmt(v), pmt.PMT_F)) for at, k, v in tags]
+    tags = [(at, k, v if isinstance(v, pmt.pmt_base) else pmt.to_pmt(v)) for at, k, v in tags]
+    made = [gr.python_to_tag((at, pmt.intern(k), v, pmt.PMT_F)) for at, k, v in tags]
     samples = np.asarray(samples, np.complex64)
     return blocks.vector_source_c(samples.ravel().tolist(), False, samples[0].size, made)
 

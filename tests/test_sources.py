@@ -38,12 +38,12 @@ def test_a_pipe_may_split_samples_anywhere():
     np.testing.assert_array_equal(np.concatenate(list(chunks)), SAMPLES)
 
 
-@pytest.mark.parametrize(("part", "scale"), [("i2", 32768), ("i4", 2**31), ("f4", 1)])
-def test_wav_gives_its_rate_unless_the_user_does(tmp_path, part, scale):
+@pytest.mark.parametrize("part", ["i2", "i4", "f4"])
+def test_wav_gives_its_rate_unless_the_user_does(tmp_path, part):
     wavfile.write(tmp_path / "a.wav", 48000, PARTS.astype(part).reshape(-1, 2))
     [(rate, _, samples)] = read(tmp_path / "a.wav")
     assert (rate, read(tmp_path / "a.wav", rate_hz=5)[0][0]) == (48000, 5)
-    np.testing.assert_allclose(samples * scale, SAMPLES)
+    np.testing.assert_array_equal(samples, SAMPLES)
 
 
 @pytest.mark.parametrize(

@@ -38,9 +38,8 @@ class annotation_sink(_OutputSink):
     """Annotate the recording that a flowgraph plays, or that its File Sink writes."""
 
     def __init__(self, recording: str | Path, sample_rate: float, center_freq: float = 0.0) -> None:
-        format = (
-            "cf32" if Path(recording).suffix == ".sigmf-data" else None
-        )  # as a File Sink writes
+        # A File Sink writes cf32, and no metadata that would say so.
+        format = "cf32" if Path(recording).suffix == ".sigmf-data" else None
         super().__init__(Annotations(recording, sample_rate, center_freq, format))
 
 

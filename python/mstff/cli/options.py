@@ -60,7 +60,7 @@ def add_source(parser: argparse.ArgumentParser) -> None:
         "--rate", type=hertz, help="sample rate, such as 2.4M; wins over the file's"
     )
     parser.add_argument("--freq", type=hertz, help="centre frequency; wins over the file's")
-    parser.add_argument("--format", help="cf32, cs16, cs8, cu8, wav or sigmf; else by extension")
+    parser.add_argument("--format", help="cf32, cs16, cs8, cu8, wav, sigmf…; else by extension")
 
 
 def add_live(parser: argparse.ArgumentParser) -> "argparse._ArgumentGroup":

@@ -1,25 +1,45 @@
 """Interleaved I and Q, read a chunk at a time."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from mstff.dsp.arrays import Samples
 
 CHUNK_LEN = 1 << 18
+INT24 = "V3"  # NumPy has no such integer
 
-PARTS = {"cf32": "<f4", "cf64": "<f8", "cs32": "<i4", "cs16": "<i2", "cs8": "i1", "cu8": "u1"}
-SIGMF_TYPES = {
-    **{"cf32": "cf32_le", "cf64": "cf64_le", "cs32": "ci32_le"},
-    **{"cs16": "ci16_le", "cs8": "ci8", "cu8": "cu8"},
+PARTS = {
+    **{"cf32": "<f4", "cf64": "<f8", "cs32": "<i4"},
+    **{"cs16": "<i2", "cu16": "<u2", "cs8": "i1", "cu8": "u1"},
 }
 ALIASES = {
     **dict.fromkeys(["fc32", "cfile", "complex", "c64", "32fc"], "cf32"),
     **dict.fromkeys(["sc16", "ci16", "complex32s", "16sc"], "cs16"),
     **dict.fromkeys(["sc8", "ci8", "complex16s"], "cs8"),
     **dict.fromkeys(["uc8", "complex16u"], "cu8"),
+    "complex32u": "cu16",
 }
+
+
+class Run(NamedTuple):
+    """Where a file holds an unbroken run of samples, and what it says of their tuning."""
+
+    path: Path
+    part: np.dtype
+    spans: Sequence[tuple[int, int]] = ((0, -1),)  # offset and length in bytes; -1 is to the end
+    rate_hz: float | None = None
+    center_hz: float | None = None
+
+    def chunks(self) -> Iterator[Samples]:
+        with open(self.path, "rb") as file:
+            for offset, length in self.spans:
+                if offset:  # a named pipe cannot seek
+                    file.seek(offset)
+                yield from read_chunks(file, self.part, length)
 
 
 def read_chunks(file: io.BufferedIOBase, part: np.dtype, limit: int = -1) -> Iterator[Samples]:
@@ -36,7 +56,9 @@ def read_chunks(file: io.BufferedIOBase, part: np.dtype, limit: int = -1) -> Ite
 
 def decode(parts: np.ndarray) -> Samples:
     """At the file's own scale, since no result depends on gain."""
-    values = parts.astype(np.float32, copy=False)
+    if parts.dtype == INT24:
+        parts = np.pad(parts.view("u1").reshape(-1, 3), [(0, 0), (1, 0)]).view("<i4").ravel() >> 8
     if parts.dtype.kind == "u":
-        values -= np.iinfo(parts.dtype).max / 2
-    return values.view(np.complex64)
+        middle = np.iinfo(parts.dtype).max / 2
+        parts = np.subtract(parts, middle, dtype=np.promote_types(parts.dtype, np.float32))
+    return parts.astype(np.float32, copy=False).view(np.complex64)

@@ -3,7 +3,7 @@
 import json
 import tarfile
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -52,27 +52,56 @@ def metadata_of(meta: Path) -> dict[str, Any]:
         raise InputError(f"{meta} is not valid SigMF ({error}): mend its metadata") from error
 
 
-def _open(path: Path) -> sigmf.SigMFFile:
-    meta = path if path.suffix.lower() == ".sigmf-meta" else path.with_suffix(".sigmf-meta")
-    archive = path.suffix.lower() == ".sigmf"
-    metadata = {} if archive else metadata_of(meta)
+def beside(path: Path, suffix: str) -> Path:
+    """A recording's other file, whose extension may be in capitals."""
+    if path.suffix.lower() == suffix:
+        return path
+    usual, capitals = path.with_suffix(suffix), path.with_suffix(suffix.upper())
+    return capitals if capitals.exists() and not usual.exists() else usual
+
+
+def data_of(meta: Path, metadata: dict[str, Any]) -> Path:
+    name = metadata["global"].get("core:dataset")
+    return meta.parent / str(name) if name else beside(meta, ".sigmf-data")
+
+
+class _Opened(NamedTuple):
+    described: sigmf.SigMFFile
+    data: Path
+    offset: int  # of the data set in that file
+    part: np.dtype
+    sample_count: int
+
+
+def _open(path: Path) -> _Opened:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            if archive:
-                recording = sigmffile.fromarchive(path, skip_checksum=True)
-            else:
-                data = sigmffile.get_dataset_filename_from_metadata(meta, metadata)
-                empty = data is None or not data.stat().st_size
-                recording = sigmf.SigMFFile(metadata, None if empty else data, skip_checksum=True)
+            described, data, offset, size = _located(path)
+            fields = described.get_global_info()
+            kind = sigmffile.dtype_info(fields["core:datatype"])
+            size -= sum(entry.get("core:header_bytes", 0) for entry in described.get_captures())
+            count = int(size - fields.get("core:trailing_bytes", 0)) // kind["sample_size"]
+    except InputError:
+        raise
     except MALFORMED as error:
         cause = str(error).partition("\n")[0]
         raise InputError(f"{path} is not valid SigMF ({cause}): mend its metadata") from error
-    if recording.data_file is None:
-        raise InputError(f"{path} has no samples: put its .sigmf-data file beside it")
-    if not recording.is_complex_data or recording.num_channels != 1:
+    if not kind["is_complex"] or fields.get("core:num_channels", 1) != 1:
         raise InputError(f"{path} is not one channel of complex samples: convert it to that")
-    return recording
+    return _Opened(described, data, offset, kind["component_dtype"], count)
+
+
+def _located(path: Path) -> tuple[sigmf.SigMFFile, Path, int, int]:
+    """The metadata, and the file, offset and size of the data set."""
+    if path.suffix.lower() == ".sigmf":
+        described = sigmffile.fromarchive(path, skip_checksum=True)
+        return described, path, described.data_offset, described.data_size_bytes
+    metadata = metadata_of(meta := beside(path, ".sigmf-meta"))
+    if not (data := data_of(meta, metadata)).is_file():
+        raise InputError(f"{path} has no samples: put {data.name} beside it")
+    # Not handed the data, which the library cannot map if its last sample is cut short.
+    return sigmf.SigMFFile(metadata), data, 0, data.stat().st_size
 
 
 def _number(fields: dict[str, object], key: str, path: Path) -> float | None:
@@ -82,42 +111,34 @@ def _number(fields: dict[str, object], key: str, path: Path) -> float | None:
     return value
 
 
-def captures(path: Path) -> list[tuple[float | None, float | None, Iterator[Samples]]]:
-    """The rate, the frequency and the samples of each capture."""
-    recording = _open(path)
+def runs_of(path: Path) -> list[raw.Run]:
+    """One for each capture."""
+    recording, data, skipped, part, total = _open(path)
     fields = recording.get_global_info()
-    part = sigmffile.dtype_info(fields["core:datatype"])["component_dtype"]
     entries = recording.get_captures() or [{}]
     starts = [int(_number(entry, "core:sample_start", path) or 0) for entry in entries]
     starts = [0, *(start - fields.get("core:offset", 0) for start in starts[1:])]
     if starts != sorted(starts):
         raise InputError(f"the captures in {path} are out of order: sort them by core:sample_start")
 
-    def chunks(offset: int, count: int) -> Iterator[Samples]:
-        with open(recording.data_file, "rb") as file:
-            file.seek(offset)
-            yield from raw.read_chunks(file, part, max(count, 0) * 2 * part.itemsize)
-
     found = []
-    skipped = recording.data_offset if path.suffix.lower() == ".sigmf" else 0
-    for entry, start, stop in zip(
-        entries, starts, [*starts[1:], recording.sample_count], strict=True
-    ):
+    for entry, start, stop in zip(entries, starts, [*starts[1:], total], strict=True):
         skipped += entry.get("core:header_bytes", 0)
-        count = min(stop, recording.sample_count) - start
+        count = max(min(stop, total) - start, 0)
+        span = skipped + start * 2 * part.itemsize, count * 2 * part.itemsize
         tuning = _number(fields, "core:sample_rate", path), _number(entry, "core:frequency", path)
-        found.append((*tuning, chunks(skipped + start * 2 * part.itemsize, count)))
+        found.append(raw.Run(data, part, [span], *tuning))
     return found
 
 
 def annotations(path: Path, rate_hz: float, center_hz: float) -> list[Annotation]:
     """One with no edges in frequency spans the band; one with no length runs to the end."""
-    recording = _open(path)
+    recording, *_, total = _open(path)
     offset = recording.get_global_info().get("core:offset", 0)
     found = []
     for entry in recording.get_annotations():
         start = (_number(entry, "core:sample_start", path) or 0) - offset
-        count = _number(entry, "core:sample_count", path) or recording.sample_count - start
+        count = _number(entry, "core:sample_count", path) or total - start
         low, high = (_number(entry, f"core:freq_{side}_edge", path) for side in ("lower", "upper"))
         if low is None or high is None:
             low, high = center_hz - rate_hz / 2, center_hz + rate_hz / 2

@@ -1,6 +1,8 @@
 """Open whatever a user names as a source of I/Q."""
 
 import sys
+import tarfile
+import zlib
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -10,10 +12,11 @@ import numpy as np
 
 from mstff.dsp.arrays import Samples
 from mstff.errors import InputError
-from mstff.formats import raw
+from mstff.formats import file_meta, names, raw, sdrangel, wav
 
-SIGMF_SUFFIXES = ("sigmf", "sigmf-meta", "sigmf-data")
-FORMATS = (*raw.PARTS, "wav", "sigmf")
+FORMATS = (*raw.PARTS, "wav", "sigmf", "sdriq", "gr-meta", "coco")
+ALIASES = {**raw.ALIASES, "sigmf-meta": "sigmf", "sigmf-data": "sigmf", "rf64": "wav"}
+WRITERS = "rtl_sdr writes cu8, hackrf_transfer cs8, and GNU Radio's File Sink cf32"
 
 
 class Segment(NamedTuple):
@@ -25,8 +28,36 @@ class Segment(NamedTuple):
 
 
 def kind_of(path: Path, format: str | None) -> str:
+    """One of FORMATS, unless it cannot be told."""
+    if not format and file_meta.headers_of(path):
+        return "gr-meta"
+    if not format and names.is_gqrx(path):
+        return "cf32"
     kind = (format or path.suffix).lower().lstrip(".")
-    return raw.ALIASES.get(kind, kind)
+    return ALIASES.get(kind, kind)
+
+
+def runs_of(path: Path, kind: str) -> list[raw.Run]:
+    """A file's runs, with the tuning from its header, or else from its name."""
+    if kind == "sigmf":
+        from mstff.formats import sigmf_files  # slow to import
+
+        runs = sigmf_files.runs_of(path)
+    elif kind == "gr-meta":
+        runs = file_meta.runs_of(path)
+    elif kind in ("wav", "sdriq"):
+        runs = [(wav if kind == "wav" else sdrangel).run_of(path)]
+    else:
+        runs = [raw.Run(path, np.dtype(raw.PARTS["cf32" if kind == "coco" else kind]))]
+    rate_hz, center_hz = names.tuning_in(path)
+    if kind == "wav" and (center_hz or 0) >= 1 << 32:  # more than its header can hold
+        runs = [runs[0]._replace(center_hz=None)]
+    return [
+        run._replace(
+            rate_hz=_first(run.rate_hz, rate_hz), center_hz=_first(run.center_hz, center_hz)
+        )
+        for run in runs
+    ]
 
 
 def open_source(
@@ -34,67 +65,48 @@ def open_source(
     format: str | None = None,
     rate_hz: float | None = None,
     center_hz: float | None = None,
+    *,
+    else_rate_hz: float | None = None,
 ) -> list[Segment]:
-    """`name` is a path, or `-` for standard input. A rate or frequency given here wins."""
-    path = Path(name)
+    """`name` is a path, or `-` for standard input. `rate_hz` and `center_hz` win over its own."""
+    path, shown = Path(name), "standard input" if name == "-" else name
     if name != "-" and (not path.exists() or path.is_dir()):
         raise InputError(f"there is no file {name}: check the path")
-    kind = kind_of(path, format)
-    shown = "standard input" if name == "-" else name
-
-    found: list[tuple[float | None, float | None, Iterator[Samples]]]
-    if kind in raw.PARTS:
-        found = [(None, None, _raw_chunks(name, np.dtype(raw.PARTS[kind])))]
-    elif kind not in ("wav", *SIGMF_SUFFIXES):
+    if (kind := kind_of(path, format)) not in FORMATS:
         cause = f"unknown format {format!r}" if format else f"cannot tell the format of {shown}"
-        raise InputError(f"{cause}: pass --format with one of {', '.join(FORMATS)}")
-    elif name == "-":
-        raise InputError(f"{kind} cannot come from standard input: name the file instead")
-    elif kind == "wav":
-        found = [_wav(path)]
-    else:
-        from mstff.formats import sigmf_files  # slow to import
+        raise InputError(f"{cause}: pass --format with one of {', '.join(FORMATS)} ({WRITERS})")
+    if kind not in raw.PARTS and (name == "-" or not path.is_file()):
+        raise InputError(f"{kind} cannot come from standard input or a pipe: name the file instead")
 
-        found = sigmf_files.captures(path)
-
+    read = _piped if name == "-" else _unpacked if kind == "coco" else raw.Run.chunks
     segments = []
-    for own_rate_hz, own_center_hz, chunks in found:
-        if (rate := own_rate_hz if rate_hz is None else rate_hz) is None:
+    for run in runs_of(path, kind):
+        if (rate := _first(rate_hz, run.rate_hz, else_rate_hz)) is None:
             raise InputError(
                 f"{shown} does not give its sample rate: pass --rate, as in --rate 2.4M"
             )
-        center = (own_center_hz or 0.0) if center_hz is None else center_hz
-        segments.append(Segment(float(rate), float(center), chunks))
+        segments.append(Segment(rate, _first(center_hz, run.center_hz) or 0.0, read(run)))
     for place, segment in enumerate(segments):
         if (first := next(segment.chunks, None)) is not None:
             return [segment._replace(chunks=chain([first], segment.chunks)), *segments[place + 1 :]]
     raise InputError(f"{shown} holds no samples: check that the recording ran")
 
 
-def _raw_chunks(name: str, part: np.dtype) -> Iterator[Samples]:
+def _first(*values: float | None) -> float | None:
+    return next((float(value) for value in values if value is not None), None)
+
+
+def _piped(run: raw.Run) -> Iterator[Samples]:
     # Not `sys.stdin` itself, whose lock a reading thread would hold when Python exits.
-    with open(sys.stdin.fileno() if name == "-" else name, "rb", closefd=name != "-") as file:
-        yield from raw.read_chunks(file, part)
+    with open(sys.stdin.fileno(), "rb", closefd=False) as file:
+        yield from raw.read_chunks(file, run.part)
 
 
-def _wav(path: Path) -> tuple[float, None, Iterator[Samples]]:
-    import soundfile
-
+def _unpacked(run: raw.Run) -> Iterator[Samples]:
+    """Universal Radio Hacker's `.coco` is a compressed tar of one file."""
     try:
-        file = soundfile.SoundFile(path)
-    except soundfile.LibsndfileError as error:
-        cause = error.error_string.rstrip(".") if path.stat().st_size else "it is empty"
-        raise InputError(
-            f"{path} is not a WAV file ({cause}): check it, or pass --format"
-        ) from error
-    if file.channels != 2:
-        layout = "is mono" if file.channels == 1 else f"has {file.channels} channels"
-        file.close()
-        raise InputError(f"{path} {layout}, but I/Q takes two: record the baseband, not the audio")
-
-    def chunks() -> Iterator[Samples]:
-        with file:
-            while len(frames := file.read(raw.CHUNK_LEN, "float32")):
-                yield raw.decode(frames.ravel())
-
-    return file.samplerate, None, chunks()
+        with tarfile.open(run.path) as archive:
+            if (member := archive.next()) and (file := archive.extractfile(member)):
+                yield from raw.read_chunks(file, run.part)  # type: ignore[arg-type]
+    except (tarfile.TarError, EOFError, zlib.error, KeyError) as error:
+        raise InputError(f"{run.path} is not a whole .coco archive: save it again") from error

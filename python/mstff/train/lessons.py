@@ -8,7 +8,7 @@ from mstff.classes import FAMILIES, NOISE
 from mstff.errors import InputError
 from mstff.formats import raw, sigmf_files
 from mstff.formats.sigmf_files import Annotation
-from mstff.formats.sources import kind_of, open_source
+from mstff.formats.sources import FORMATS, kind_of, open_source
 from mstff.inference.classifier import SignalClassifier
 from mstff.inference.front_end import Excerpt, FrontEnd
 from mstff.inference.listening import listen
@@ -56,25 +56,19 @@ def _recordings(path: Path, reading: Reading) -> list[Path]:
     files = [
         one for one in sorted(path.iterdir()) if one.is_file() and not one.name.startswith(".")
     ]
-    described = {one.stem for one in files if kind_of(one, None) == "sigmf-meta"}
-    return [
-        one
-        for one in files
-        if kind_of(one, None) == "sigmf-meta"
-        or (
-            one.stem not in described
-            and kind_of(one, reading.format) in (*raw.PARTS, "wav", "sigmf")
-        )
-    ]
+    metadata = [one for one in files if one.suffix.lower() == ".sigmf-meta"]
+    described = {one.stem for one in metadata}
+    others = [one for one in files if one.stem not in described and one.suffix != ".hdr"]
+    return sorted(metadata + [one for one in others if _kind(one, reading) in FORMATS])
 
 
-def _is_sigmf(path: Path) -> bool:
-    return kind_of(path, None).startswith("sigmf")
+def _kind(path: Path, reading: Reading) -> str:
+    own = kind_of(path, None)
+    return own if own in FORMATS and own not in raw.PARTS else kind_of(path, reading.format)
 
 
 def _signals(path: Path, reading: Reading) -> tuple[float, float, Iterator[Excerpt]]:
-    says = _is_sigmf(path) or kind_of(path, reading.format) == "wav"
-    segments = open_source(str(path), *(Reading() if says else reading))
+    segments = open_source(str(path), _kind(path, reading), else_rate_hz=reading.rate_hz)
     rate_hz, center_hz, _ = segments[0]
     batches = listen(FrontEnd(rate_hz), segments)
     return rate_hz, center_hz, (one for batch in batches for one in batch if one.samples.any())
@@ -100,7 +94,7 @@ def _capture(path: Path, label: str, reading: Reading, classifier: SignalClassif
 
 
 def _annotated(path: Path, reading: Reading, classifier: SignalClassifier) -> list[Lesson]:
-    if not _is_sigmf(path):
+    if kind_of(path, None) != "sigmf":
         raise InputError(f"{path} has no class: move it into a subfolder with its class's name")
     rate_hz, center_hz, excerpts = _signals(path, reading)
     # The model's own names may be `scan`'s, on signals that the user has not yet renamed.

@@ -2,7 +2,6 @@
 
 import json
 import time
-import wave
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ import sigmf
 from mstff.errors import InputError
 from mstff.formats import raw, sigmf_files
 from mstff.formats.atomic import writing
-from mstff.formats.sources import kind_of
+from mstff.formats.sources import kind_of, runs_of
 from mstff.records import Record
 
 REST = 20  # the whole file is written each time, so it then rests this many times as long
@@ -25,7 +24,7 @@ class Annotations:
         self, recording: str | Path, rate_hz: float, center_hz: float, format: str | None = None
     ) -> None:
         recording = Path(recording).expanduser()
-        self._meta, self._rate_hz = recording.with_suffix(".sigmf-meta"), rate_hz
+        self._meta, self._rate_hz = sigmf_files.beside(recording, ".sigmf-meta"), rate_hz
         if recording.suffix.lower() == ".sigmf":
             raise InputError(f"{recording} is an archive, which holds its samples: unpack it first")
         if self._meta.exists():
@@ -63,7 +62,7 @@ def _identity(entry: dict[str, Any]) -> str:
 def _existing(meta: Path, recording: Path, rate_hz: float, center_hz: float) -> dict[str, Any]:
     metadata = sigmf_files.metadata_of(meta)
     fields, first = metadata["global"], (metadata.get("captures") or [{}])[0]
-    described = fields.get("core:dataset", meta.with_suffix(".sigmf-data").name)
+    described = sigmf_files.data_of(meta, metadata).name
     if recording.name not in (meta.name, described):
         raise InputError(f"{meta} describes {described}, not {recording.name}: rename one of them")
     own = fields.setdefault("core:sample_rate", rate_hz), first.get("core:frequency", center_hz)
@@ -76,26 +75,19 @@ def _existing(meta: Path, recording: Path, rate_hz: float, center_hz: float) -> 
 
 
 def _describe(recording: Path, kind: str, rate_hz: float, center_hz: float) -> dict[str, Any]:
-    if kind in raw.SIGMF_TYPES:
-        fields, capture = {"core:datatype": raw.SIGMF_TYPES[kind]}, {"core:sample_start": 0}
-    elif kind == "wav":
-        fields, capture = _wav_layout(recording)
-    else:
-        raise InputError(f"cannot annotate {recording}: name a raw, WAV or SigMF recording")
+    if kind not in (*raw.PARTS, "wav", "sdriq"):
+        raise InputError(f"cannot annotate {recording}: name a raw, WAV, .sdriq or SigMF recording")
+    [(_, part, [(offset, length)], _, _)] = runs_of(recording, kind)
+    if part == raw.INT24:
+        raise InputError(f"SigMF has no 24-bit samples: save {recording} with 16 or 32 bits")
+    datatype = f"c{part.kind}{8 * part.itemsize}{'_le' if part.itemsize > 1 else ''}"
+    fields: dict[str, Any] = {"core:datatype": datatype, "core:sample_rate": rate_hz}
+    capture = {"core:sample_start": 0, "core:frequency": center_hz}
     if recording.suffix != ".sigmf-data":
-        fields |= {"core:dataset": recording.name}
-    described = sigmf.SigMFFile(global_info={**fields, "core:sample_rate": rate_hz})
-    captures = [{**capture, "core:frequency": center_hz}]
-    return {"global": described.get_global_info(), "captures": captures, "annotations": []}
-
-
-def _wav_layout(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
-    try:
-        with open(path, "rb") as file, wave.open(file) as sound:
-            header_bytes, width = file.tell(), sound.getsampwidth()
-            trailing = path.stat().st_size - header_bytes - 2 * width * sound.getnframes()
-        fields = {"core:datatype": {1: "cu8", 2: "ci16_le", 4: "ci32_le"}[width]}
-    except (wave.Error, KeyError) as error:
-        raise InputError(f"cannot annotate {path}: save it as 8, 16 or 32-bit PCM") from error
-    capture = {"core:sample_start": 0, "core:header_bytes": header_bytes}
-    return {**fields, "core:trailing_bytes": max(trailing, 0)}, capture
+        fields["core:dataset"] = recording.name
+    if offset:
+        capture["core:header_bytes"] = offset
+    if length >= 0:
+        fields["core:trailing_bytes"] = recording.stat().st_size - offset - length
+    described = sigmf.SigMFFile(global_info=fields)
+    return {"global": described.get_global_info(), "captures": [capture], "annotations": []}

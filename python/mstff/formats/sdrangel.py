@@ -1,0 +1,24 @@
+"""SDRangel's `.sdriq`: a header of 32 bytes, then samples."""
+
+import struct
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from mstff.errors import InputError
+from mstff.formats.raw import Run
+
+HEADER = struct.Struct("<IQ8xI4xI")
+PARTS = {16: "<i2", 24: "<i4"}
+
+
+def run_of(path: Path) -> Run:
+    with open(path, "rb") as file:
+        header = file.read(HEADER.size).ljust(HEADER.size, b"\0")
+    rate_hz, center_hz, bits, checksum = HEADER.unpack(header)
+    if checksum != zlib.crc32(header[:-4]) or bits not in PARTS:
+        raise InputError(
+            f"{path} has a damaged SDRangel header: pass --rate, and --format cs32 or cs16"
+        )
+    return Run(path, np.dtype(PARTS[bits]), [(HEADER.size, -1)], rate_hz, center_hz)

@@ -1,0 +1,71 @@
+"""WAV and RF64 as SDR programs leave them, which is often not as sound libraries expect."""
+
+import struct
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from mstff.errors import InputError
+from mstff.formats import raw
+
+PCM, FLOAT, EXTENSIBLE = 1, 3, 0xFFFE
+PARTS = {
+    **{(PCM, 1): "u1", (PCM, 2): "<i2", (PCM, 3): raw.INT24, (PCM, 4): "<i4"},
+    **{(FLOAT, 4): "<f4", (FLOAT, 8): "<f8"},
+}
+MOST_CHUNKS = 1000
+TAG_BYTES = 128  # some programs add a tag that the header does not count
+
+
+def run_of(path: Path) -> raw.Run:
+    file_bytes = path.stat().st_size
+    try:
+        with open(path, "rb") as file:
+            magic, riff_bytes, form = struct.unpack("<4sI4s", file.read(12))
+            if magic not in (b"RIFF", b"RF64", b"BW64") or form != b"WAVE":
+                raise ValueError
+            chunks = dict(islice(_chunks(file), MOST_CHUNKS))
+        form, (_, offset, length) = chunks[b"fmt "][0], chunks[b"data"]
+        code, channels, rate_hz, _, frame_bytes = struct.unpack_from("<HHIIH", form)
+        code = struct.unpack_from("<H", form, 24)[0] if code == EXTENSIBLE else code
+        if b"ds64" in chunks:
+            riff_bytes, length = struct.unpack_from("<QQ", chunks[b"ds64"][0])
+    except (struct.error, KeyError, ValueError) as error:
+        cause = "its header is missing or cut short" if file_bytes else "it is empty"
+        raise InputError(
+            f"{path} is not a WAV file ({cause}): check it, or pass --format"
+        ) from error
+    if channels != 2:
+        layout = "is mono" if channels == 1 else f"has {channels} channels"
+        raise InputError(f"{path} {layout}, but I/Q takes two: record the baseband, not the audio")
+    if not (part := PARTS.get((code, frame_bytes // 2))):
+        raise InputError(f"{path} is compressed: save it as PCM or floating point")
+    # The sizes are wrong if the recorder was killed, or went past the 4 GiB that they can count.
+    if not length or abs(file_bytes - 8 - riff_bytes) > TAG_BYTES:
+        length = file_bytes
+    span = offset, min(length, file_bytes - offset)
+    center_hz = _center_hz(chunks[b"auxi"][0]) if b"auxi" in chunks else None
+    run = raw.Run(path, np.dtype(part), [span], rate_hz or None, center_hz)
+    for first in islice(run.chunks(), 1):
+        if np.array_equal(first.real, first.imag) and (first != first[0]).any():
+            raise InputError(f"{path} has two equal channels: record the baseband, not the audio")
+    return run
+
+
+def _chunks(file: BinaryIO) -> Iterator[tuple[bytes, tuple[bytes, int, int]]]:
+    """The name, first bytes, offset and length of each chunk, as far as the samples."""
+    name = b""
+    while name != b"data":
+        name, length = struct.unpack("<4sI", file.read(8))
+        offset = file.tell()
+        yield name, (file.read(min(length, 64)), offset, length)
+        file.seek(offset + length + length % 2)
+
+
+def _center_hz(auxi: bytes) -> float | None:
+    """It follows two times. Some programs put XML here instead, which has no likely year."""
+    year, center_hz = struct.unpack_from("<H30xI", auxi.ljust(36, b"\0"))
+    return center_hz if 1970 <= year < 2200 and center_hz else None
