@@ -17,9 +17,10 @@ def source(samples, tags=()):
     return blocks.vector_source_c(samples.ravel().tolist(), False, samples[0].size, made)
 
 
-def finish(flowgraph, most_items=10_000_000):
+def finish(flowgraph, most_items=10_000_000, started=False):
     """Fails, rather than hangs, if the flowgraph does not end by itself."""
-    flowgraph.start(most_items)
+    if not started:
+        flowgraph.start(most_items)
     waiter = threading.Thread(target=flowgraph.wait, daemon=True)
     waiter.start()
     waiter.join(60)

@@ -1,11 +1,12 @@
 """What every Python block needs to be safe in a flowgraph. Each class mixes into a gr block."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pmt
@@ -51,15 +52,28 @@ class Guarded(gr.gateway.gateway_block):
             return int(super().handle_general_work(*args))
         return WORK_DONE
 
-    def _enlarge_input(self) -> None:
-        """Make the upstream block allocate a large buffer, without waiting for it to fill.
 
-        A history is the only way to ask for that. `_fresh` leaves it out again.
-        """
+class LargeInput(Guarded):
+    """Makes the upstream block allocate a large buffer, without waiting for it to fill.
+
+    A history is the only way to ask for that. `_fresh` leaves it out again.
+    """
+
+    def _enlarge_input(self) -> None:
         self.set_history(LARGE_INPUT)
 
+    def start(self) -> bool:
+        self._stale: int | None = None
+        return bool(super().start())
+
+    def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
+        return [(self._stale or 0) + 1]
+
     def _fresh(self, items: np.ndarray) -> np.ndarray:
-        return items[self.history() - 1 :]
+        if self._stale is None:  # a history begins as zeros, but `unlock` leaves none at all
+            stale = LARGE_INPUT - 1
+            self._stale = stale if len(items) >= stale and not items[:stale].any() else 0
+        return items[self._stale :]
 
 
 class Publisher(Guarded):
@@ -72,6 +86,7 @@ class Publisher(Guarded):
     def _open_port(self, name: str) -> None:
         self._port = pmt.intern(name)
         self._subscribers: list[Pmt] = []
+        self._responders: list[Responder] = []
         self.message_port_register_out(self._port)
 
     def _last_messages(self) -> Iterable[Pmt]:
@@ -86,6 +101,8 @@ class Publisher(Guarded):
         self._subscribers = [pmt.nth(k, subscribers) for k in range(pmt.length(subscribers))]
         for subscriber in self._subscribers:
             self.message_port_unsub(self._port, subscriber)
+        aliases = {str(pmt.car(subscriber)) for subscriber in self._subscribers}
+        self._responders = [one for one in Responder.made if one.alias() in aliases]
         return True
 
     @contextmanager
@@ -103,6 +120,8 @@ class Publisher(Guarded):
             with self._subscribed():
                 for message in messages:
                     self.message_port_pub(self._port, message)
+            for responder in self._responders:
+                responder.catch_up()
 
     def stop(self) -> bool:
         if self.error is None:
@@ -121,6 +140,8 @@ class Responder(Publisher, gr.basic_block):
     GNU Radio's queue has no bound, so with `live`, PDUs past a backlog are counted and skipped.
     """
 
+    made: ClassVar[list["Responder"]] = []
+
     def __init__(self, name: str, inlet: str, outlet: str, live: bool = False) -> None:
         self._live, self.skipped = live, 0
         gr.basic_block.__init__(self, name, None, None)
@@ -128,6 +149,8 @@ class Responder(Publisher, gr.basic_block):
         self.message_port_register_in(self._inlet)
         self.set_msg_handler(self._inlet, self.handle)
         self._open_port(outlet)
+        self._stopped, self._draining = False, threading.RLock()
+        self.made.append(self)
 
     def _answer(self, message: Pmt) -> Iterable[Pmt]:
         raise NotImplementedError
@@ -141,10 +164,26 @@ class Responder(Publisher, gr.basic_block):
         with self._reporting():
             self._publish(self._answer(message))
 
+    def start(self) -> bool:
+        self._stopped = False
+        return super().start()
+
     def stop(self) -> bool:
-        while self.nmsgs(self._inlet):
-            self.handle(self.delete_head_nowait(self._inlet))
+        self._stopped = True
+        self.catch_up()
         return super().stop()
+
+    def catch_up(self) -> None:
+        """A flowgraph's `stop` ends all threads at once, so later PDUs use their sender's."""
+        if self._stopped:
+            with self._draining:
+                while self.nmsgs(self._inlet):
+                    self.handle(self.delete_head_nowait(self._inlet))
+                with self._reporting():
+                    self._rest()
+
+    def _rest(self) -> None:
+        """Leave nothing unsaved: no more PDUs may come."""
 
 
 def run(

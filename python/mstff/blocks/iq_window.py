@@ -4,7 +4,7 @@ import numpy as np
 import pmt
 from gnuradio import gr
 
-from mstff.blocks.base import LARGE_OUTPUT, Buffers, Guarded
+from mstff.blocks.base import LARGE_OUTPUT, Buffers, LargeInput
 from mstff.blocks.messages import HOP_TAG, SPOILED_TAG, Pmt
 from mstff.blocks.retuning import BREAKS
 from mstff.dsp.windows import WINDOW_LEN, unit_power_windows
@@ -14,7 +14,7 @@ from mstff.inference.tape import Tape
 MAX_LEN = 1 << 24
 
 
-class iq_window(Guarded, gr.basic_block):
+class iq_window(LargeInput, gr.basic_block):
     """Group a complex stream into unit-power vectors of `window_len` samples, `hop` apart.
 
     A tag goes to the first window that holds its sample or a later one.
@@ -34,9 +34,6 @@ class iq_window(Guarded, gr.basic_block):
         self._tags: deque[tuple[int, Pmt, Pmt]] = deque()
         if self._hop != self._length:
             self._tags.append((0, pmt.intern(HOP_TAG), pmt.from_long(self._hop)))
-
-    def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
-        return [self.history()]
 
     def general_work(self, input_items: Buffers, output_items: Buffers) -> int:
         tape, out, first = self._tape, output_items[0], self._windows * self._hop

@@ -1,5 +1,6 @@
 """Blocks that keep or pass on records. Each gives its PDUs out again, unchanged."""
 
+import atexit
 from pathlib import Path
 
 from mstff.blocks.base import Responder
@@ -20,11 +21,8 @@ class _OutputSink(Responder):
         self.output.write([record_from(message)])
         return [message]
 
-    def stop(self) -> bool:
-        stopped = super().stop()
-        with self._reporting():
-            self.output.close()
-        return stopped
+    def _rest(self) -> None:
+        self.output.close()
 
 
 class log_sink(_OutputSink):
@@ -55,3 +53,8 @@ class json_publisher(_OutputSink):
 
     def __init__(self, address: str = ADDRESS, sensor: str = "mstff") -> None:
         super().__init__(Feed(address, sensor))
+        atexit.register(self.output.close)
+
+    def _rest(self) -> None:
+        if self._ended():  # subscribers would miss records if `lock` closed the socket
+            super()._rest()

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from gnuradio import gr
 
-from mstff.blocks.base import WORK_DONE, Buffers, Publisher
+from mstff.blocks.base import WORK_DONE, Buffers, LargeInput, Publisher
 from mstff.blocks.messages import Pmt
 from mstff.blocks.retuning import Retuning, Tuned
 from mstff.inference.backlog import Backlog
@@ -19,7 +19,7 @@ from mstff.inference.listening import Listener, play
 REPORT_S = 10
 
 
-class StreamSink(Tuned, Publisher, gr.basic_block):
+class StreamSink(Tuned, LargeInput, Publisher, gr.basic_block):
     """With `live`, the stage runs in a thread of its own, and `backlog` counts what it skips."""
 
     def __init__(
@@ -49,9 +49,6 @@ class StreamSink(Tuned, Publisher, gr.basic_block):
         with self._reporting():
             for found in play(self._stage, backlog):
                 self._found += found
-
-    def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
-        return [self.history()]
 
     def general_work(self, input_items: Buffers, output_items: Buffers) -> int:
         samples = self._fresh(input_items[0])

@@ -6,7 +6,7 @@ import numpy as np
 import pmt
 from gnuradio import gr
 
-from mstff.blocks.base import Buffers, Guarded
+from mstff.blocks.base import Buffers, LargeInput
 from mstff.blocks.messages import Pmt, record_from
 from mstff.blocks.retuning import Retuning, Tuned
 from mstff.inference.waterfall import Picture, Waterfall
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 MOST_RECORDS = 1000
 
 
-class waterfall(Tuned, Guarded, gr.basic_block):
+class waterfall(Tuned, LargeInput, gr.basic_block):
     """A live waterfall with a box on each signal. Give it a scanner's input, and its records."""
 
     def __init__(self, sample_rate: float, center_freq: float = 0.0, seconds: float = 10.0) -> None:
@@ -43,9 +43,6 @@ class waterfall(Tuned, Guarded, gr.basic_block):
     def handle(self, message: Pmt) -> None:
         with self._reporting(), self._lock:
             self._records.append(Record._make(record_from(message)))  # without any samples
-
-    def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
-        return [self.history()]
 
     def general_work(self, input_items: Buffers, output_items: Buffers) -> int:
         with self._lock:

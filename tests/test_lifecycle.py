@@ -1,0 +1,188 @@
+"""Properties of every stream block: any cutting, any gain, lock and unlock, stop and restart."""
+
+import json
+import time
+
+import numpy as np
+import pytest
+import zmq
+from flowgraphs import finish
+from gnuradio import blocks, gr
+from signals import three_bursts
+
+import mstff.blocks as ours
+from mstff.blocks.base import WORK_DONE, Guarded
+
+RATE = 1e6
+SAMPLES = np.concatenate([three_bursts(), three_bursts()])
+HALF = len(SAMPLES) // 2  # between two bursts
+
+
+class dribble(Guarded, gr.sync_block):
+    """Gives samples in pieces of random sizes, and waits at `limit`."""
+
+    def __init__(self, samples, seed=0, limit=None):
+        gr.sync_block.__init__(self, "dribble", None, [np.complex64])
+        self.samples, self.rng = samples, np.random.default_rng(seed)
+        self.sent, self.limit = 0, limit or len(samples)
+
+    def work(self, input_items, output_items):
+        if self.sent == len(self.samples):
+            return WORK_DONE
+        size = min(int(2 ** self.rng.uniform(0, 16)), len(output_items[0]), self.limit - self.sent)
+        output_items[0][:size] = self.samples[self.sent :][:size]
+        self.sent += size
+        time.sleep(0 if size else 0.005)
+        return size
+
+
+def stream_chain(flowgraph, head, *chain, vlen, kind=blocks.vector_sink_f):
+    sink = kind(vlen)
+    flowgraph.connect(head, *chain, sink)
+    return lambda: np.array(sink.data())
+
+
+def record_chain(flowgraph, head, *chain, then=()):
+    records, port = [], "bursts" if then else "records"
+    sink = ours.record_sink(records.append)
+    flowgraph.connect(head, *chain)
+    for one, other in zip((chain[-1], *then), (*then, sink), strict=True):
+        flowgraph.msg_connect(one, port, other, port)
+        port = "records"
+    return lambda: [(r.family, round(r.start_s, 2), round(r.center_hz, -4)) for r in records]
+
+
+def waterfall_chain(flowgraph, head):
+    flowgraph.connect(head, block := ours.waterfall(RATE))
+    return lambda: block.look()[0].power
+
+
+def windows(hop):
+    return ours.iq_window(128, hop)
+
+
+CHAINS = {
+    "iq_window": lambda *a: stream_chain(*a, windows(999), vlen=128, kind=blocks.vector_sink_c),
+    "classifier": lambda *a: stream_chain(*a, windows(3000), ours.classifier(), vlen=24),
+    "tokenizer": lambda *a: stream_chain(*a, windows(30_000), ours.tokenizer(128), vlen=16 * 64),
+    "front_end": lambda *a: record_chain(*a, ours.front_end(RATE), ours.classifier()),
+    "scanner": lambda *a: record_chain(*a, ours.scanner(RATE)),
+    "live scanner": lambda *a: record_chain(*a, ours.scanner(RATE, live=True)),
+    "detector": lambda *a: record_chain(*a, ours.detector(RATE), then=[ours.burst_classifier()]),
+    "waterfall": waterfall_chain,
+}
+
+
+def lock_and_unlock(flowgraph):
+    flowgraph.lock()
+    flowgraph.unlock()
+
+
+def stop_and_restart(flowgraph):
+    flowgraph.stop()
+    flowgraph.wait()
+    flowgraph.start()
+
+
+def interrupted(flowgraph, head, interrupt):
+    flowgraph.start()
+    while head.sent < HALF:
+        time.sleep(0.01)
+    time.sleep(1)  # GNU Radio drops what is still in its buffers at a restart
+    interrupt(flowgraph)
+    head.limit = len(SAMPLES)
+    finish(flowgraph, started=True)
+
+
+def assert_same(found, wanted):
+    assert len(wanted)
+    if isinstance(wanted, list):
+        assert found == wanted
+    else:
+        np.testing.assert_allclose(found, wanted, atol=2e-3)
+
+
+@pytest.fixture(scope="module", params=CHAINS)
+def chain(request):
+    """A way to build a chain, and what that gives when nothing disturbs it."""
+    flowgraph = gr.top_block()
+    result = CHAINS[request.param](flowgraph, dribble(SAMPLES))
+    finish(flowgraph)
+    return CHAINS[request.param], result()
+
+
+@pytest.mark.parametrize(("seed", "gain"), [(1, 1e-12), (2, 3e9)])
+def test_neither_cutting_nor_gain_matters(chain, seed, gain):
+    flowgraph = gr.top_block()
+    result = chain[0](flowgraph, dribble(SAMPLES * np.float32(gain), seed))
+    finish(flowgraph)
+    assert_same(result(), chain[1])
+
+
+@pytest.mark.parametrize("interrupt", [lock_and_unlock, stop_and_restart])
+def test_an_interruption_between_signals_changes_nothing(chain, interrupt):
+    flowgraph, head = gr.top_block(), dribble(SAMPLES, limit=HALF)
+    result = chain[0](flowgraph, head)
+    interrupted(flowgraph, head, interrupt)
+    assert_same(result(), chain[1])
+
+
+@pytest.mark.parametrize("interrupt", [lock_and_unlock, stop_and_restart])
+def test_every_output_goes_on_after_an_interruption(tmp_path, interrupt):
+    flowgraph, head = gr.top_block(), dribble(SAMPLES, limit=HALF)
+    SAMPLES.tofile(recording := tmp_path / "a.cf32")
+    sinks = [
+        ours.log_sink(tmp_path / "log.jsonl"),
+        ours.annotation_sink(recording, RATE),
+        ours.clip_sink(tmp_path / "clips"),
+        ours.json_publisher(address := f"ipc://{tmp_path}/feed"),
+    ]
+    flowgraph.connect(head, scanner := ours.scanner(RATE, keep_samples=True))
+    for sink in sinks:
+        flowgraph.msg_connect(scanner, "records", sink, "records")
+    with zmq.Context() as context, context.socket(zmq.SUB) as subscriber:
+        subscriber.subscribe("")
+        subscriber.connect(address)
+        interrupted(flowgraph, head, interrupt)
+        published = 0
+        while subscriber.poll(500):
+            published += bool(subscriber.recv())
+    assert [sink.error for sink in sinks] == 4 * [None]
+    logged = (tmp_path / "log.jsonl").read_text().splitlines()
+    annotated = json.loads((tmp_path / "a.sigmf-meta").read_text())["annotations"]
+    clips = list((tmp_path / "clips").glob("*.sigmf-meta"))
+    assert [len(logged), len(annotated), len(clips), published] == 4 * [6]
+
+
+@pytest.mark.parametrize("halves", [False, True])
+def test_a_signal_that_is_open_at_a_stop_reaches_the_outputs(tmp_path, halves):
+    flowgraph, head = gr.top_block(), dribble(SAMPLES, limit=70_000)
+    SAMPLES.tofile(recording := tmp_path / "a.cf32")
+    first = [ours.detector(RATE), ours.burst_classifier()] if halves else [ours.scanner(RATE)]
+    log, notes = ours.log_sink(tmp_path / "log.jsonl"), ours.annotation_sink(recording, RATE)
+    flowgraph.connect(head, first[0])
+    if halves:
+        flowgraph.msg_connect(first[0], "bursts", first[1], "bursts")
+    flowgraph.msg_connect(first[-1], "records", log, "records")
+    flowgraph.msg_connect(log, "out", notes, "records")
+    flowgraph.start()
+    while first[0].nitems_read(0) < head.limit:
+        time.sleep(0.01)
+    flowgraph.stop()
+    flowgraph.wait()
+    assert json.loads((tmp_path / "log.jsonl").read_text())["family"] == "PSK"
+    assert len(json.loads((tmp_path / "a.sigmf-meta").read_text())["annotations"]) == 1
+
+
+def test_a_scanner_may_join_a_running_flowgraph():
+    flowgraph, head = gr.top_block(), dribble(SAMPLES, limit=HALF)
+    flowgraph.connect(head, blocks.null_sink(8))
+    results = []
+
+    def join(flowgraph):
+        flowgraph.lock()
+        results.append(record_chain(flowgraph, head, ours.scanner(RATE)))
+        flowgraph.unlock()
+
+    interrupted(flowgraph, head, join)
+    assert [family for family, *_ in results[0]()] == ["PSK", "FSK", "ASK"]
