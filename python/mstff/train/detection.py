@@ -1,5 +1,6 @@
 """Score detections against annotations."""
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -47,17 +48,26 @@ def iou(truth: Annotation, found: Record) -> float:
 
 def match(scene: Scene, agree: Callable[[Annotation, Record], bool]) -> dict[int, Record]:
     """Pair annotations, by their index, with detections: one to one, best overlap first."""
+    found = sorted(scene.found, key=lambda one: one.start_s)
+    starts = [one.start_s for one in found]
+
+    def near(truth: Annotation) -> range:
+        reach_s = truth.duration_s / MIN_IOU  # no box that starts farther off can overlap enough
+        return range(*(bisect(starts, truth.start_s + side * reach_s) for side in (-1, 1)))
+
     pairs = [
         (overlap, row, column)
         for row, truth in enumerate(scene.truth)
-        for column, found in enumerate(scene.found)
-        if (overlap := iou(truth, found)) >= MIN_IOU and agree(truth, found)
+        for column in near(truth)
+        if (overlap := iou(truth, found[column])) >= MIN_IOU and agree(truth, found[column])
     ]
-    taken: dict[int, int] = {}
+    matched: dict[int, Record] = {}
+    taken: set[int] = set()
     for _, row, column in sorted(pairs, reverse=True):
-        if row not in taken and column not in taken.values():
-            taken[row] = column
-    return {row: scene.found[column] for row, column in taken.items()}
+        if row not in matched and column not in taken:
+            matched[row] = found[column]
+            taken.add(column)
+    return matched
 
 
 AGREEMENTS: dict[str, Callable[[Annotation, Record], bool]] = {
