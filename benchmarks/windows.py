@@ -65,10 +65,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="air")
     parser.add_argument("--windows", type=int, default=400_000)
+    parser.add_argument("--windows-only", action="store_true", help="leave out plain `classify`")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         every_window(Path(folder), args.model, args.windows)
-        one_channel(Path(folder))
+        if not args.windows_only:
+            one_channel(Path(folder))
 
 
 if __name__ == "__main__":

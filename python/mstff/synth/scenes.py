@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import fft
 
 from mstff.blocks.waveforms import MAKERS, check_label, render
 from mstff.dsp.arrays import Samples, log_uniform
@@ -43,19 +44,25 @@ def make_scene(plan: Plan, rng: np.random.Generator) -> tuple[Samples, list[Anno
     for start, stop, center, width in _places(plan, rng):
         label = str(rng.choice(plan.labels or list(MAKERS)))
         signal = render(label, stop - start, rng, width)
-        low, high = holding(np.abs(np.fft.fftshift(np.fft.fft(signal))) ** 2, 0.99)
+        spectrum = fft.fftshift(fft.fft(signal, bins := fft.next_fast_len(len(signal))))
+        low, high = np.array(holding(spectrum.real**2 + spectrum.imag**2, 0.99)) / bins
         snr_db = rng.uniform(*plan.snr_db)
         # Where a carrier holds nearly all of the power, the sidebands must still be heard.
-        heard = max((high - low) / len(signal), width / 3)
-        shift = np.exp(2j * np.pi * (center * np.arange(len(signal)) + rng.random()))
-        samples[start:stop] += signal * shift * (heard * 10 ** (snr_db / 10)) ** 0.5
-        snr_db += 10 * np.log10(heard * len(signal) / (high - low))
-        edges = [
-            plan.center_hz + (center + k / len(signal) - 0.5) * plan.rate_hz for k in (low, high)
-        ]
+        heard = max(high - low, width / 3)
+        gain = np.exp(2j * np.pi * rng.random()) * (heard * 10 ** (snr_db / 10)) ** 0.5
+        samples[start:stop] += signal * _tone(len(signal), center, gain)
+        snr_db += 10 * np.log10(heard / (high - low))
+        edges = [plan.center_hz + (center + k - 0.5) * plan.rate_hz for k in (low, high)]
         span = start / plan.rate_hz, len(signal) / plan.rate_hz
         truth.append(Annotation(*span, edges[0], edges[1], label, round(float(snr_db), 2)))
     return samples, sorted(truth)
+
+
+def _tone(length: int, frequency: float, gain: complex) -> Samples:
+    """As an outer product, which takes few exponentials."""
+    turns = 2j * np.pi * frequency * np.arange(side := int(length**0.5) + 1)
+    coarse, fine = (x.astype(np.complex64) for x in (gain * np.exp(side * turns), np.exp(turns)))
+    return np.outer(coarse, fine).ravel()[:length]
 
 
 def _places(plan: Plan, rng: np.random.Generator) -> list[tuple[int, int, float, float]]:

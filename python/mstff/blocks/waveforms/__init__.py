@@ -4,10 +4,10 @@ from collections.abc import Callable, Collection
 from functools import partial
 
 import numpy as np
-from gnuradio.filter import pfb
+from scipy.fft import next_fast_len
+from scipy.signal import resample
 
 from mstff.blocks.waveforms import analogue, keyed, linear, spread
-from mstff.blocks.waveforms.chain import run_chain
 from mstff.dsp.arrays import Samples
 from mstff.dsp.windows import unit_power
 from mstff.errors import InputError
@@ -43,7 +43,10 @@ def render(
     check_label(label)
     ratio = NATURAL_WIDTH / width
     # Every maker returns at least the samples that it is asked for.
-    samples = MAKERS[label](rng, int(length / ratio) + 2 * SETTLING)
-    if ratio != 1:
-        samples = run_chain(samples, pfb.arb_resampler_ccf(ratio))
+    if ratio == 1:
+        samples = MAKERS[label](rng, length + 2 * SETTLING)
+    else:
+        total = next_fast_len(length + int(2 * SETTLING * ratio) + 1)
+        count = round(total / ratio)
+        samples = resample(MAKERS[label](rng, count)[:count].astype(np.complex64), total)
     return unit_power(samples[int(SETTLING * ratio) :][:length])

@@ -14,11 +14,10 @@ def run_chain(data: np.ndarray, *chain: gr.basic_block) -> Samples:
     """Real or complex data in, with rows as vectors; the chain's complex output back."""
     make_source = blocks.vector_source_c if np.iscomplexobj(data) else blocks.vector_source_f
     source = make_source(data.ravel().tolist(), False, data[0].size)
-    sink = blocks.vector_sink_c()
     flowgraph = gr.top_block()
     flowgraph.handle_sigint = False  # or Ctrl-C would just cut this waveform short
-    flowgraph.connect(source, *chain, sink)
+    flowgraph.connect(source, *chain, sink := blocks.vector_sink_c())
     with _starting:
         flowgraph.start()
     flowgraph.wait()
-    return np.array(sink.data(), np.complex64)
+    return np.fromiter(sink.data(), np.complex64)
