@@ -133,10 +133,12 @@ def test_sensors_are_merged_and_an_absent_subscriber_blocks_nothing():
         flowgraph.msg_connect(scanner, "records", feed, "records")
     flowgraph.start()
     script = os.path.join(os.path.dirname(__file__), "../examples/merge_sensors.py")
-    with running(*(feed.output.address for feed in feeds), python=[script]) as process:
-        records = next_records(process, 12)
-    flowgraph.stop()
-    flowgraph.wait()
+    try:
+        with running(*(feed.output.address for feed in feeds), python=[script]) as process:
+            records = next_records(process, 12)
+    finally:
+        flowgraph.stop()
+        flowgraph.wait()
     assert {record["id"].partition("/")[0] for record in records} == {"roof", 'a "b"'}
 
 

@@ -34,7 +34,9 @@ def remove(levels: Reals, core: Box, spectrum: Reals, floor: Reals, frames_per_r
 
     rows = slice(max(core.start - 1, 0), core.stop + 1)
     in_core = float(power[core.bins].sum()) + 1e-30
-    loudness = np.einsum("tf,f->t", levels[rows, core.bins] - 1, floor[core.bins] / in_core).clip(0)
+    # A DC spike's floor stands above the spike, and that shortfall is none of the signal's.
+    weights = np.where(excess > 0, floor, 0)[core.bins] / in_core
+    loudness = np.einsum("tf,f->t", levels[rows, core.bins] - 1, weights).clip(0)
     clicks = CLICK_LIMIT * in_core / np.maximum(np.abs(np.arange(size) - centre), 1) ** 2
     shadow = ((2 * skirts + clicks) / floor).astype(np.float32)
     if len(shaded := np.flatnonzero(shadow > 0.3)):

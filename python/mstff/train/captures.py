@@ -96,6 +96,13 @@ class Receiver:
             x = self._in_packets(x, lead_in=family == "FSK" and self._chance(0.3))
         if label == "AM-SSB" and self._chance(0.25):  # a pilot, or someone tuning up nearby
             x = imp.add_tone(x, rng.uniform(-0.35, 0.35), log_uniform(rng, 0.2, 1.5))
+        if label == "OOK" and self._chance(0.15):  # a DC spike or spur, heard in every gap
+            x = imp.add_tone(x, rng.normal(0, 0.03), log_uniform(rng, 0.04, 0.25) * self._phase())
+        if label == "CARRIER" and self._chance(0.3):  # a receiver's spurs come in clusters
+            spread = log_uniform(rng, 0.002, 0.03)
+            for _ in range(rng.integers(1, 4)):
+                level = log_uniform(rng, 0.15, 0.9) * self._phase()
+                x = imp.add_tone(x, rng.normal(0, spread), level)
         if self._chance(0.15):
             x = imp.compress(x, rng.uniform(1.3, 3))
         if self._chance(0.4):
@@ -105,8 +112,8 @@ class Receiver:
             x = imp.multipath(x, [log_uniform(rng, 0.3, reach) for _ in echoes], gains)
         if self._chance(0.3):
             x = x * (log_uniform(rng, 0.02, 0.25) * imp.wander(rng, x, rng.integers(2, 8))).exp()
-        if label == "CARRIER" and self._chance(0.2):  # a spur, which strong bursts push down
-            x = x * (rng.uniform(0.05, 0.3) * imp.wander(rng, x, rng.integers(2, 8)).sign()).exp()
+        if label == "CARRIER" and self._chance(0.25):  # a spur, which strong bursts push down
+            x = x * (rng.uniform(0.05, 0.4) * imp.wander(rng, x, rng.integers(2, 8)).sign()).exp()
         fills_band = self._chance({"OFDM": 0.25, "OOK": 0.1, "WBFM": 0.1}.get(label, 0.03))
         stretch = (
             rng.uniform(0.24, 0.55) if fills_band else log_uniform(rng, 0.55, 5 if tuned else 8)
