@@ -25,6 +25,7 @@ def band(rng, bursts_a_second=4):
     for k in range(LOOP_S * bursts_a_second):
         length, width = int(log_uniform(rng, 0.005, 0.2) * RATE), log_uniform(rng, 1e4, 2e5) / RATE
         start = int((k + rng.uniform(0, 0.15)) / bursts_a_second * RATE)
+        start = min(start, len(samples) - length)
         shift = np.exp(2j * np.pi * rng.uniform(-0.4, 0.4) * np.arange(length))
         gain = (width * 10 ** rng.uniform(1.5, 3)) ** 0.5
         samples[start : start + length] += gain * render(LABELS[k % 8], length, rng, width) * shift
@@ -107,14 +108,15 @@ def main():
     parser.add_argument("job", choices=["delay", "watch", "overload"])
     parser.add_argument("--seconds", type=int, default=120)
     args = parser.parse_args()
-    samples = band(np.random.default_rng(0))
+    # A crowded band, or no source here could give ten times what the scanner holds.
+    samples = band(np.random.default_rng(0), 24 if args.job == "overload" else 4)
     if args.job == "delay":
         delay(samples, args.seconds)
     elif args.job == "watch":
         watch(samples, args.seconds, 1)
     else:
         most = watch(samples, 5, 0)
-        print(f"It holds {most:.1f} × real time.")
+        table("It holds, × real time")(f"{most:.1f}")
         watch(samples, args.seconds, 10 * most)
 
 

@@ -5,6 +5,7 @@ without (`mstff train --without`) is counted apart.
 """
 
 import argparse
+from pathlib import Path
 
 import numpy as np
 from timing import noise, table
@@ -59,7 +60,7 @@ def main():
     labels = [label for label in FAMILIES if label != UNKNOWN]
     examples = draw_examples(make_bank(100, 16384, args.seed), labels, args.signals, rng)
     columns = [figures(SignalClassifier(model), examples, rng) for model in args.models]
-    row = table(f"{args.signals:,} signals", *args.models)
+    row = table(f"{args.signals:,} signals", *(Path(model).stem for model in args.models))
     for name in dict.fromkeys(name for column in columns for name in column):
         row(name, *(column.get(name, "") for column in columns))
 

@@ -28,7 +28,8 @@ def main():
             continue
         script, *arguments = map(os.path.expandvars, shlex.split(call))
         command = sys.executable, ROOT / "benchmarks" / script, *arguments
-        print(tables := subprocess.check_output(command, cwd=ROOT, text=True).strip())
+        said = subprocess.check_output(command, cwd=ROOT, text=True)
+        print(tables := re.sub(r"(?m)^[^|\n].*\n", "", said).strip())  # GNU Radio logs there too
         before, marker, rest = PAGE.read_text().partition(f"<!-- {call} -->")
         PAGE.write_text(f"{before}{marker}\n\n{tables}\n\n{rest[rest.index('<!-- end -->') :]}")
 

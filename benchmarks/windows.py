@@ -64,7 +64,7 @@ def one_channel(folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="air")
-    parser.add_argument("--windows", type=int, default=400_000)
+    parser.add_argument("--windows", type=int, default=300_000)
     parser.add_argument("--windows-only", action="store_true", help="leave out plain `classify`")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

@@ -2,8 +2,8 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from typing import Protocol
+from functools import cache, cached_property
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -42,29 +42,41 @@ def workers(job: str) -> ThreadPoolExecutor:
 
 
 class GraphEngine:
-    """One single-threaded run for each batch, on every core: networks this small split badly."""
+    """One single-threaded run for each batch, on every core: networks this small split badly.
+
+    Only a lone signal that is larger than a batch is shared between the cores.
+    """
 
     def __init__(self, model: Model) -> None:
+        self._graph = model.graph
+        self._session = self._open(threads=1)
+        self._batok = Config(**model.card.config) if model.card.network == "batok" else None
+
+    def _open(self, threads: int) -> Any:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
+        options.intra_op_num_threads = threads
+        options.add_session_config_entry("session.force_spinning_stop", "1")
         options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(model.graph, options, ["CPUExecutionProvider"])
-        self._batok = Config(**model.card.config) if model.card.network == "batok" else None
+        return onnxruntime.InferenceSession(self._graph, options, ["CPUExecutionProvider"])
+
+    @cached_property
+    def _shared(self) -> Any:
+        return self._open(CORES)
 
     def __call__(self, rows: Samples) -> Outputs:
         batches = min(-(-rows.size // BATCH_SAMPLES), len(rows))
         if batches <= 1:
-            return self._run(rows)
+            return self._run(rows, shared=rows.size > BATCH_SAMPLES)
         parts = workers("engine").map(self._run, np.array_split(rows, batches))
         logits, extras = zip(*parts, strict=True)
         return np.concatenate(logits), np.concatenate(extras)
 
-    def _run(self, rows: Samples) -> Outputs:
+    def _run(self, rows: Samples, shared: bool = False) -> Outputs:
         inputs = {"iq": as_planes(rows)}
         if self._batok:
             inputs["quarter"] = np.array(self._batok.tokens(rows.shape[1]) // 4, np.int64)
-        logits, extras = self._session.run(None, inputs)
+        logits, extras = (self._shared if shared else self._session).run(None, inputs)
         return logits, extras
