@@ -18,7 +18,7 @@ from mstff.inference.scanner import Scanner
 
 def main_family(path, rate_hz, classifier, strongest):
     """The family with the most energy. Carriers do not count, since receivers have spurs."""
-    segments = open_source(str(path), rate_hz=None if path.suffix == ".wav" else rate_hz)
+    segments = open_source(str(path), else_rate_hz=rate_hz)
     scanner = Scanner(segments[0].rate_hz, model=classifier, strongest=strongest)
     energy = Counter({"NOISE": 0})
     for r in (record for batch in listen(scanner, segments) for record in batch):

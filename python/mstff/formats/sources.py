@@ -1,8 +1,6 @@
 """Open whatever a user names as a source of I/Q."""
 
 import sys
-import tarfile
-import zlib
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -104,6 +102,9 @@ def _piped(run: raw.Run) -> Iterator[Samples]:
 
 def _unpacked(run: raw.Run) -> Iterator[Samples]:
     """Universal Radio Hacker's `.coco` is a compressed tar of one file."""
+    import tarfile  # only this rare format needs it, so it stays out of start-up
+    import zlib
+
     try:
         with tarfile.open(run.path) as archive:
             if (member := archive.next()) and (file := archive.extractfile(member)):
