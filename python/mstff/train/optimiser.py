@@ -47,12 +47,12 @@ class _Muon(Optimiser):
     """Muon for the hidden matrices and AdamW for the rest: warm-up, plateau, straight decline."""
 
     def __init__(self, network: nn.Module, recipe: Recipe) -> None:
-        self._recipe, self._parameters = recipe, list(network.parameters())
-        self._matrices = [(p, _as_matrix(p)) for p in self._parameters if _is_hidden_matrix(p)]
+        self._recipe = recipe
+        self._parameters = [p for p in network.parameters() if p.requires_grad]
+        matrices = [p for p in self._parameters if _is_hidden_matrix(p)]
         others = [p for p in self._parameters if not _is_hidden_matrix(p)]
-        views = [view for _, view in self._matrices]
         super().__init__(
-            torch.optim.Muon(views, weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
+            Orthogonal(matrices, weight_decay=0.03),
             torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.0, fused=True),
         )
 
@@ -61,8 +61,6 @@ class _Muon(Optimiser):
             parameter.grad = None
         loss.backward()
         nn.utils.clip_grad_norm_(self._parameters, 2.0, foreach=True)
-        for parameter, view in self._matrices:
-            view.grad = None if parameter.grad is None else _as_matrix(parameter.grad)
         progress = rounds / self._recipe.rounds
         share = min(0.02 + progress / 0.01, 1, 1.3 * (1 - progress))
         for part in self._parts:
@@ -70,11 +68,37 @@ class _Muon(Optimiser):
             part.step()
 
 
+class Orthogonal(torch.optim.Optimizer):
+    """`torch.optim.Muon` in float32. Its bfloat16 is 20 times slower on a CPU with AVX2 alone."""
+
+    def __init__(self, matrices: list[nn.Parameter], weight_decay: float) -> None:
+        super().__init__(matrices, {"lr": 0.0, "weight_decay": weight_decay})
+
+    @torch.no_grad()
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
+        (group,) = self.param_groups
+        for parameter in group["params"]:
+            if parameter.grad is None:
+                continue
+            momentum = self.state[parameter].setdefault("momentum", torch.zeros_like(parameter))
+            momentum.lerp_(parameter.grad, 0.05)
+            rows = parameter.grad.lerp(momentum, 0.95).flatten(1)
+            size = 0.2 * max(rows.shape) ** 0.5  # that of AdamW's steps
+            parameter.mul_(1 - group["lr"] * group["weight_decay"])
+            parameter.sub_(_orthogonal(rows).reshape(parameter.shape), alpha=group["lr"] * size)
+
+
+def _orthogonal(matrix: Tensor) -> Tensor:
+    """Five Newton-Schulz steps, which bring every singular value near 1."""
+    if len(matrix) > matrix.shape[1]:
+        return _orthogonal(matrix.T).T
+    matrix = matrix / matrix.norm().clamp(min=1e-7)
+    for _ in range(5):
+        gram = matrix @ matrix.T
+        polynomial = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
+        matrix = torch.addmm(matrix, polynomial, matrix, beta=3.4445)
+    return matrix
+
+
 def _is_hidden_matrix(parameter: Tensor) -> bool:
     return parameter.ndim >= 2 and min(parameter.shape[:2]) >= 12
-
-
-def _as_matrix(tensor: Tensor) -> Tensor:
-    """A view with one row for each output, whether or not the channels come last in memory."""
-    columns = tensor.numel() // len(tensor)
-    return tensor.detach().as_strided((len(tensor), columns), (columns, 1))
