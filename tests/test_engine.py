@@ -9,12 +9,13 @@ import torch
 from signals import noise, qpsk
 
 from mstff.classes import FAMILIES
-from mstff.dsp.windows import unit_power
+from mstff.dsp.windows import as_planes, unit_power
 from mstff.errors import InputError
 from mstff.inference.engine import make_engine
 from mstff.inference.tokenizer import GRAPH_MAX_LEN, Tokenizer
 from mstff.inference.verdict import decide
 from mstff.models import file, networks
+from mstff.models.quantise import quantised
 
 NO_CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
 
@@ -114,3 +115,12 @@ def test_a_class_name_stays_text_in_json(mstff, tmp_path):
         tmp_path / "odd",
     )
     assert f"{name}noise" in {json.loads(line)["label"] for line in out.splitlines()}
+
+
+def test_an_int8_graph_is_smaller_and_nearly_agrees():
+    rows = unit_power((qpsk(40 * 128, 4) + 0.2 * noise(40 * 128)).reshape(40, -1))
+    model = untrained("mstffnet", "paper")
+    small = quantised(model, as_planes(rows[:32]))
+    assert len(small.graph) < 0.4 * len(model.graph)
+    rough, exact = (make_engine(one)(rows[32:])[0] for one in (small, model))
+    assert 0 < np.abs(rough - exact).max() < 0.05 * exact.std()

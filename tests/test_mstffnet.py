@@ -8,10 +8,12 @@ from scipy import signal
 from signals import noise
 
 from mstff.dsp.windows import as_planes
+from mstff.errors import InputError
 from mstff.models import channels
-from mstff.models.mstffnet.config import PRESETS
+from mstff.models.mstffnet.config import PRESETS, Config
 from mstff.models.mstffnet.encoders import STFT
 from mstff.models.mstffnet.network import MSTFFNet
+from mstff.models.mstffnet.widen import widen
 from mstff.train import losses
 
 
@@ -73,3 +75,17 @@ def test_losses_take_their_textbook_values():
     assert losses.info_nce(torch.eye(4), torch.eye(4)) < 1e-4
     assert losses.supervised_contrastive(alike, labels) == pytest.approx(np.log(3))
     assert losses.supervised_contrastive(torch.eye(4)[labels], labels) < 1e-4
+
+
+@torch.no_grad()
+def test_a_widened_network_computes_nearly_what_the_narrow_one_did():
+    torch.manual_seed(0)
+    narrow = MSTFFNet(Config(stage_widths=(16, 32), stft_widths=(8, 16), width=64))
+    wide, iq = MSTFFNet(Config()), torch.randn(8, 2, 128)
+    for block in narrow.blocks:
+        block.scales.fill_(1)
+    widen(narrow, wide)
+    before, after = (network.train().features(iq).fused for network in (narrow, wide))
+    assert (after - before).norm() < 0.05 * before.norm()
+    with pytest.raises(InputError, match="no narrower copy"):
+        widen(wide, narrow)

@@ -1,4 +1,19 @@
-"""The one error that the product raises on purpose."""
+"""The one error that the product raises on purpose, and what mends a missing package."""
+
+TRAIN_EXTRA = "run `pip install '.[train]'` in the gr-mstff folder"
+ASK_EXTRA = TRAIN_EXTRA.replace("train", "ask")
+GNU_RADIO = "`apt install gnuradio` (3.10) and use its Python, as `./run` does"
+MENDS = {
+    "PyQt5": "run `pip install PyQt5`, or `apt install python3-pyqt5`",
+    **dict.fromkeys(["gnuradio", "pmt"], GNU_RADIO),
+    **dict.fromkeys(["matplotlib", "onnx", "sklearn", "torch"], TRAIN_EXTRA),
+    **dict.fromkeys(["peft", "PIL", "tomli", "transformers"], ASK_EXTRA),
+}
+
+
+def mend_for(error: ModuleNotFoundError, mend: str | None = None) -> str:
+    package = (error.name or "").partition(".")[0]
+    return f"this needs {package}: {mend or MENDS.get(package, 'reinstall gr-mstff')}"
 
 
 class InputError(ValueError):

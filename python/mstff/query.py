@@ -1,6 +1,7 @@
 """Choose signals from records."""
 
 import math
+import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from typing import Literal
 
 from mstff.classes import spelling
 from mstff.errors import InputError
-from mstff.records import Record
+from mstff.records import Record, Sighting
 
 Span = tuple[float, float]
 EVERYTHING: Span = (-math.inf, math.inf)
@@ -16,7 +17,13 @@ RANKS: dict[str, Callable[[Record], float]] = {
     "longest": lambda r: r.duration_s,
     "widest": lambda r: r.bandwidth_hz,
     "strongest": lambda r: r.snr_db + 10 * math.log10(r.bandwidth_hz),  # power, on a flat floor
+    "latest": lambda r: r.start_s,
+    "highest": lambda r: r.center_hz,
 }
+OPPOSITES = dict(
+    zip(("shortest", "narrowest", "weakest", "earliest", "lowest"), RANKS, strict=True)
+)
+RANK_NAMES = (*RANKS, *OPPOSITES)
 
 
 def time_of(record: Record) -> Span:
@@ -25,6 +32,11 @@ def time_of(record: Record) -> Span:
 
 def band_of(record: Record) -> Span:
     return record.center_hz - record.bandwidth_hz / 2, record.center_hz + record.bandwidth_hz / 2
+
+
+def energy(signal: Record | Sighting) -> float:
+    """On a flat noise floor."""
+    return signal.duration_s * signal.bandwidth_hz * 10 ** (signal.snr_db / 10)
 
 
 def whole_signals(records: Iterable[Record]) -> list[Record]:
@@ -49,7 +61,7 @@ class Query:
     band_hz: Span = EVERYTHING
     time_s: Span = EVERYTHING
     overlap: Literal["time", "frequency"] | None = None  # with any other signal
-    rank: str | None = None  # one of RANKS: the first signal by it
+    rank: str | None = None  # one of RANK_NAMES: the first signal by it
 
     def __post_init__(self) -> None:
         for low, high in (self.band_hz, self.time_s):
@@ -77,7 +89,8 @@ class Query:
             signals = _overlapping(signals, time_of if self.overlap == "time" else band_of)
         signals = [signal for signal in signals if self.admits(signal)]
         if self.rank and signals:
-            signals = [max(signals, key=RANKS[self.rank])]
+            first = min if self.rank in OPPOSITES else max
+            signals = [first(signals, key=RANKS[OPPOSITES.get(self.rank, self.rank)])]
         ids = {signal.id for signal in signals}
         return [record for record in records if record.id in ids]
 
@@ -85,6 +98,15 @@ class Query:
         if self.needs_all:
             batches = [[record for batch in batches for record in batch]]
         return map(self.select, batches)
+
+    def flags(self) -> str:
+        """The options that make `mstff scan` give the same."""
+        words = [word for name in self.labels for word in ("--class", name)]
+        words += [word for name in self.families for word in ("--family", name)]
+        for flag, span in (("--band", self.band_hz), ("--time", self.time_s)):
+            words += [flag, *(f"{end:.12g}" for end in span)] if span != EVERYTHING else []
+        words += ["--overlap", self.overlap] if self.overlap else []
+        return shlex.join(words + ([f"--{self.rank}"] if self.rank else []))
 
     def check(self, classes: dict[str, str]) -> None:
         """Refuse a name that a model never gives."""

@@ -1,5 +1,6 @@
 """GNU Radio blocks. They move samples, tags and messages; the work is done in `mstff.inference`."""
 
+from mstff.blocks.ask import ask
 from mstff.blocks.burst_classifier import burst_classifier
 from mstff.blocks.burst_tokenizer import burst_tokenizer
 from mstff.blocks.channel import channel
@@ -17,6 +18,7 @@ from mstff.blocks.waterfall import waterfall
 
 __all__ = [
     "annotation_sink",
+    "ask",
     "burst_classifier",
     "burst_tokenizer",
     "channel",

@@ -30,7 +30,21 @@ def record_pdu(record: Record) -> Pmt:
     fields = {**record._asdict(), "duration": record.duration_s, "frequency": record.center_hz}
     if isinstance(record, Clip):
         return _with_samples({**fields, "sample_rate": record.rate_hz}, record.samples)
+    return fields_pdu(fields)
+
+
+def fields_pdu(fields: Mapping[str, Any]) -> Pmt:
     return pmt.cons(to_dict(fields), pmt.make_u8vector(0, 0))
+
+
+def text_from(message: Pmt) -> str:
+    """A string, a pair that ends in one, or a PDU of UTF-8."""
+    value = pmt.cdr(message) if pmt.is_pair(message) else message
+    if pmt.is_u8vector(value):
+        return bytes(pmt.u8vector_elements(value)).decode(errors="replace")
+    if not pmt.is_symbol(value):
+        raise InputError("this message is not text: send a string, or a PDU of UTF-8")
+    return str(pmt.symbol_to_string(value))
 
 
 def record_from(pdu: Pmt) -> Record:

@@ -5,11 +5,23 @@ import sys
 from collections.abc import Sequence
 
 from mstff import __version__
-from mstff.cli import classify, demo, doctor, evaluate, generate, grc, scan, teach, tokenize, train
+from mstff.cli import (
+    ask,
+    classify,
+    demo,
+    doctor,
+    evaluate,
+    generate,
+    grc,
+    scan,
+    teach,
+    tokenize,
+    train,
+)
 from mstff.cli.options import Parser
-from mstff.errors import InputError, Stopped
+from mstff.errors import InputError, Stopped, mend_for
 
-COMMANDS = (classify, scan, tokenize, generate, train, teach, evaluate, demo, grc, doctor)
+COMMANDS = (classify, scan, ask, tokenize, generate, train, teach, evaluate, demo, grc, doctor)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -39,7 +51,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         place = f"{error.filename}: " if error.filename else ""
         problem = f"{place}{error.strerror or error}: check the path, its permissions and the disk"
     except ModuleNotFoundError as error:
-        package = (error.name or "").partition(".")[0]
-        problem = f"this needs {package}: {doctor.MENDS.get(package, 'reinstall gr-mstff')}"
+        problem = mend_for(error)
     print(f"mstff: {problem}", file=sys.stderr)
     return 1

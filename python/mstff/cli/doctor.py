@@ -7,15 +7,9 @@ from collections.abc import Callable
 from functools import partial
 
 from mstff.cli.grc import blocks_folder
+from mstff.errors import ASK_EXTRA, GNU_RADIO, TRAIN_EXTRA
 
-TRAIN_EXTRA = "run `pip install '.[train]'` in the gr-mstff folder"
 REINSTALL = "run `pip install .` in the gr-mstff folder"
-MENDS = {
-    "gnuradio": "`apt install gnuradio` (3.10) and use its Python, as `./run` does",
-    "PyQt5": "run `pip install PyQt5`, or `apt install python3-pyqt5`",
-    **dict.fromkeys(["matplotlib", "onnx", "sklearn", "torch"], TRAIN_EXTRA),
-}
-MENDS["pmt"] = MENDS["gnuradio"]
 ESSENTIAL = ("numpy", "scipy", "safetensors", "sigmf", "soundfile", "h5py", "zmq")
 
 
@@ -28,9 +22,10 @@ def run(args: argparse.Namespace) -> int:
     healthy = [_check(name, partial(_version, name), REINSTALL) for name in ESSENTIAL]
     healthy.append(_check("models", _models, REINSTALL))
     numpy_hint = "; Debian 12's build also needs `pip install 'numpy<2'`"
-    _check("GNU Radio", _gnuradio, f"blocks need it: {MENDS['gnuradio']}{numpy_hint}")
+    _check("GNU Radio", _gnuradio, f"blocks need it: {GNU_RADIO}{numpy_hint}")
     _check("Companion", _companion, "`mstff grc` needs it: install GNU Radio's Companion")
     _check("torch", _torch, f"training needs it: {TRAIN_EXTRA}")
+    _check("ask", _language, f"`mstff ask` needs it: {ASK_EXTRA}")
     return int(not all(healthy))
 
 
@@ -53,9 +48,10 @@ def _models() -> str:
     from mstff.inference.classifier import SIGNAL_MODEL, WINDOW_MODEL, SignalClassifier
     from mstff.models.file import shipped_names
 
-    for name in {*shipped_names(), SIGNAL_MODEL, WINDOW_MODEL}:
+    names = sorted({*shipped_names(), SIGNAL_MODEL, WINDOW_MODEL})
+    for name in names:
         SignalClassifier(name)(np.ones(1024, np.complex64))
-    return f"{', '.join(shipped_names())} run on ONNX Runtime {_version('onnxruntime')}"
+    return f"{', '.join(names)} run on ONNX Runtime {_version('onnxruntime')}"
 
 
 def _gnuradio() -> str:
@@ -71,6 +67,12 @@ def _companion() -> str:
     if not shutil.which("gnuradio-companion"):
         raise FileNotFoundError("not on PATH")
     return f"our blocks are in {blocks_folder()}"
+
+
+def _language() -> str:
+    from importlib.metadata import version
+
+    return ", ".join(f"{name} {version(name)}" for name in ("transformers", "peft"))
 
 
 def _torch() -> str:

@@ -1,31 +1,71 @@
-"""Score `scan` on annotated SigMF recordings, or write a model's report on a data set."""
+"""Score `scan` on annotated SigMF, a model on a data set, or `ask` on instructions."""
 
 import argparse
 import json
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from mstff.cli import options
 from mstff.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", type=Path, help="SigMF files or folders, or a data set")
+    parser.add_argument("paths", nargs="+", type=Path, help="SigMF files or folders, or one set")
     options.add_model(parser, "as for scan, or radioml-fast for a data set")
     parser.add_argument("--out", type=Path, default="report", help="a data set's report folder")
     parser.add_argument("--force", action="store_true", help="replace the report that is there")
     parser.add_argument("--part", choices=["training", "validation", "test", "all"], default="test")
     options.add_json(parser)
+    options.add_adapter(parser, "default: both")
+    parser.add_argument("--modality", choices=["both", "signal", "image"], help="for all questions")
+    parser.add_argument("--count", type=options.count, help="at most so many questions of each job")
 
 
 def run(args: argparse.Namespace) -> None:
-    from mstff.formats import datasets
+    from mstff.formats import datasets, instructions
 
-    if not any(map(datasets.recognises, args.paths)):
+    asked = any(map(instructions.recognises, args.paths))
+    if not asked and not any(map(datasets.recognises, args.paths)):
         _recordings(args)
-    elif len(args.paths) == 1:
-        _dataset(args)
-    else:
+    elif len(args.paths) > 1:
         raise InputError("a report is on one data set: name it alone")
+    else:
+        (_instructions if asked else _dataset)(args)
+
+
+def _instructions(args: argparse.Namespace) -> None:
+    from collections import Counter
+    from dataclasses import replace
+
+    from mstff.formats import instructions
+    from mstff.inference.asker import ADAPTER, WAYS, Asker
+    from mstff.inference.classifier import SIGNAL_MODEL
+    from mstff.train.answers import Examiner
+
+    data, items, jobs = instructions.load(args.paths[0]), [], Counter[str]()
+    for item in data.part(args.part):
+        jobs[item.job] += 1
+        if jobs[item.job] <= (args.count or len(data.items)):
+            items.append(replace(item, modality=args.modality or item.modality))
+    if not items:
+        raise InputError(f"this set has no {args.part} part: give it more recordings")
+    asker = Asker(args.adapter or ADAPTER, args.model or SIGNAL_MODEL, args.device, args.backbone)
+    examiner = Examiner(asker, data)
+    scores = {way: getattr(examiner, way)(items) for way in ([args.way] if args.way else WAYS)}
+    if "direct" in scores and not args.modality:
+        scores["signal_only"] = examiner.signal_tokens(items)
+    print(json.dumps(scores) if args.json else "\n".join(_lines(scores)))
+
+
+def _lines(scores: dict[str, Any], depth: int = 0) -> Iterator[str]:
+    for name, one in scores.items():
+        title = "  " * depth + name.replace("_", " ")
+        if "questions" not in one:
+            yield from [title, *_lines(one, depth + 1)] if one else []
+        elif count := one.pop("questions"):
+            figures = "  ".join(f"{key.replace('_', ' ')} {v:.3f}" for key, v in one.items())
+            yield f"{title:22}{count:6} questions  {figures}"
 
 
 def _dataset(args: argparse.Namespace) -> None:
@@ -48,15 +88,11 @@ def _dataset(args: argparse.Namespace) -> None:
 def _recordings(args: argparse.Namespace) -> None:
     from tqdm import tqdm
 
+    from mstff.formats.sigmf_files import recordings_in
     from mstff.inference.classifier import SIGNAL_MODEL, SignalClassifier
     from mstff.train.detection import report, scan_recording
 
-    recordings = []
-    for path in args.paths:
-        inside = sorted([*path.glob("*.sigmf-meta"), *path.glob("*.sigmf")])
-        if path.is_dir() and not inside:
-            raise InputError(f"{path} holds no SigMF recording: try `mstff generate scenes`")
-        recordings += inside or [path]
+    recordings = recordings_in(args.paths)
     classifier = SignalClassifier(args.model or SIGNAL_MODEL, args.device)
     scores = report([scan_recording(p, classifier) for p in tqdm(recordings, disable=None)])
     if args.json:

@@ -1,6 +1,7 @@
-"""Make data with GNU Radio's modulators."""
+"""Make data: signals from GNU Radio's modulators, or questions about recordings."""
 
 import argparse
+from pathlib import Path
 
 from mstff.cli import options
 from mstff.errors import InputError
@@ -37,7 +38,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     scenes.add_argument("--classes", nargs="+", default=(), help="default: all")
     scenes.set_defaults(make=_scenes)
 
-    for kind in (radioml, bank, scenes):
+    asked = kinds.add_parser("instructions", help="questions and answers about SigMF recordings")
+    add = asked.add_argument
+    add("paths", nargs="*", type=Path, help="annotated recordings or folders; default: new scenes")
+    options.add_out(asked, "the folder to fill")
+    add("--count", type=options.count, default=40, help="of new scenes, and 3 lone signals to each")
+    add("--questions", type=options.count, default=12, help="of grounding, for each scene")
+    add("--reword", metavar="MODEL", help="a chat model's name or folder, to vary the wording")
+    asked.set_defaults(make=_instructions)
+
+    for kind in (radioml, bank, scenes, asked):
         kind.add_argument("--seed", type=options.seed, default=0)
 
 
@@ -68,19 +78,32 @@ def _bank(args: argparse.Namespace) -> None:
 
 
 def _scenes(args: argparse.Namespace) -> None:
-    import numpy as np
-    from tqdm import tqdm
-
-    from mstff.formats import sigmf_files
-    from mstff.formats.atomic import check_target
-    from mstff.synth.scenes import Plan, make_scene
+    from mstff.synth.scenes import Plan, write_scenes
 
     plan = Plan(args.rate, args.freq, args.length, args.signals, args.snr, tuple(args.classes))
+    write_scenes(plan, args.out, args.count, [args.seed], args.force)
+
+
+def _instructions(args: argparse.Namespace) -> None:
+    from mstff.formats import instructions, sigmf_files
+    from mstff.formats.atomic import check_target
+    from mstff.synth.instructions import make_instructions
+
+    recordings, reword = sigmf_files.recordings_in(args.paths), None
     args.out.mkdir(parents=True, exist_ok=True)
-    paths = [args.out / f"scene-{number:05}.sigmf-meta" for number in range(args.count)]
-    for path in paths:
-        check_target(path, args.force)
-        check_target(path.with_suffix(".sigmf-data"), args.force)
-    for number, path in enumerate(tqdm(paths, unit="scene", disable=None)):
-        samples, truth = make_scene(plan, np.random.default_rng([args.seed, number]))
-        sigmf_files.write(path, samples, plan.rate_hz, plan.center_hz, truth)
+    for name in (instructions.INDEX, "images"):
+        check_target(args.out / name, args.force)
+    if args.reword:
+        from mstff.synth.rewording import Reworder
+
+        reword = Reworder(args.reword, args.seed)
+    (args.out / instructions.INDEX).unlink(missing_ok=True)  # its images are about to change
+    if not recordings:
+        from mstff.synth.scenes import Plan, write_scenes
+
+        scene = Plan(center_hz=433.92e6, length=1 << 18)
+        lone = Plan(center_hz=433.92e6, length=1 << 16, signals=(1, 1))
+        for k, (name, plan, share) in enumerate([("scenes", scene, 1), ("signals", lone, 3)]):
+            count = share * args.count
+            recordings += write_scenes(plan, args.out / name, count, [args.seed, k + 1], args.force)
+    make_instructions(recordings, args.out, args.questions, args.seed, reword).save()

@@ -17,7 +17,7 @@ PREFIXES = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9}
 class Parser(argparse.ArgumentParser):
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
-        self._negative_number_matcher = re.compile(r"-\.?\d")  # so that -200k is a value
+        self._negative_number_matcher = re.compile(r"-(\.?\d|inf$)")  # so that -200k is a value
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see `{self.prog} --help`)")
@@ -32,6 +32,10 @@ def hertz(text: str) -> float:
             f"cannot read {text!r}: write it as 2400000, 2.4e6 or 2.4M"
         )
     return round(value, 6)
+
+
+def edge(text: str) -> float:
+    return float(text) if text in ("inf", "-inf") else hertz(text)
 
 
 def size(text: str) -> float:
@@ -82,6 +86,14 @@ def add_model(parser: argparse.ArgumentParser, default: str) -> None:
         default="onnx",
         help="onnx is the fast CPU path (default); cpu and cuda run torch",
     )
+
+
+def add_adapter(parser: argparse.ArgumentParser, default_way: str) -> None:
+    add = parser.add_argument_group("language model").add_argument
+    ways = f"measured runs a query on a scan; direct lets the model write boxes; {default_way}"
+    add("--way", choices=["measured", "direct"], help=ways)
+    add("--adapter", metavar="NAME_OR_PATH", help="default: ask-smolvlm")
+    add("--backbone", metavar="FOLDER", help="a copy of the adapter's backbone")
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:

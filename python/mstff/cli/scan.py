@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from mstff.cli import options
 from mstff.cli.printing import print_records
 from mstff.errors import InputError
-from mstff.query import EVERYTHING, RANKS, Query
+from mstff.query import EVERYTHING, RANK_NAMES, Query
 from mstff.records import Record
 
 if TYPE_CHECKING:
@@ -43,11 +43,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add, names = group.add_argument, {"action": "append", "default": [], "metavar": "NAME"}
     add("--class", dest="labels", help="this class; repeat it for more", **names)  # type: ignore[arg-type]
     add("--family", dest="families", help="this family; likewise", **names)  # type: ignore[arg-type]
-    add("--band", type=options.hertz, default=EVERYTHING, help="reaching into these Hz", **span)
+    add("--band", type=options.edge, default=EVERYTHING, help="reaching into these Hz", **span)
     add("--time", type=float, default=EVERYTHING, help="on the air within these seconds", **span)
     add("--overlap", choices=["time", "frequency"], help="sharing this with another signal")
     ranks = group.add_mutually_exclusive_group()
-    for rank in RANKS:
+    for rank in RANK_NAMES:
         note = f"only the {rank} signal"
         ranks.add_argument(f"--{rank}", dest="rank", action="store_const", const=rank, help=note)
 

@@ -16,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_mutually_exclusive_group().add_argument
     add("--bank", type=Path, help="from `mstff generate bank`; default: a small one that ships")
     add("--data", type=Path, help="a data set, such as RadioML, in place of a bank")
+    add("--instructions", type=Path, metavar="FOLDER", help="train an adapter for `ask` on these")
     add = parser.add_argument
     add("--network", choices=["mstffnet", "batok"], default="mstffnet")
     add("--preset", default="fast", help="fast (default), paper, or for batok, language")
@@ -24,16 +25,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--loss-weights", help="change MSTFFNet's, as in snr=0", **pairs)
     add("--rounds", type=options.count, default=20, help="each ends in a checkpoint")
     add("--examples", type=options.count, help="in a round; default: 2048, or a data set's all")
-    add("--passes", type=options.count, help="over each round's; default: 3, or 1 with --data")
-    add("--batch", type=options.count, help="signals in a step; default: 32, or 256 with --data")
+    add("--passes", type=options.count, help="over each round's; default: 3 for a bank, else 1")
+    add("--batch", type=options.count, help="in a step; default: 32, or 256 with --data")
     add("--learning-rate", type=options.positive, default=2e-3)
     add("--optimiser", choices=["muon", "paper"], default="muon", help="paper: AdamW with restarts")
     add("--no-augment", dest="augment", action="store_false", help="use --data's windows as is")
     add("--teacher", metavar="MODEL", help="also learn this model's answers on --data")
+    add("--start", metavar="MODEL", help="from these weights; an adapter, from this BATok")
     add("--without", nargs="+", default=(), metavar="CLASS", help="leave these classes out")
     add("--seed", type=options.seed, default=0)
     add("--device", choices=["auto", "cpu", "cuda"], default="auto")
     add("--bfloat16", action="store_true", help="faster for large networks on recent hardware")
+    add("--int8", action="store_true", help="a faster CPU path for a large MSTFFNet")
     add("--threads", type=options.count, default=1, help="torch's; more seldom help small networks")
 
 
@@ -51,22 +54,26 @@ def run(args: argparse.Namespace) -> None:
 
     import torch
 
-    from mstff.formats import bank, datasets
+    from mstff.formats import bank, datasets, instructions
     from mstff.formats.atomic import check_target
     from mstff.models import file, networks
     from mstff.train.air_task import AirTask
     from mstff.train.dataset_task import DatasetTask
     from mstff.train.loop import train
     from mstff.train.recipe import Recipe
-    from mstff.train.task import Task
     from mstff.train.team import joined
 
     check_target(args.out, args.force)
     if not args.data and (args.teacher or not args.augment):
         raise InputError("--teacher and --no-augment are for data sets: pass --data")
+    if args.int8 and (args.network != "mstffnet" or args.instructions):
+        raise InputError("--int8 is for MSTFFNet: leave it out")
     torch.set_num_threads(args.threads)
     data = datasets.load(args.data) if args.data else None
     usual = (len(data.parts["training"]), 1, 256) if data else (2048, 3, 32)
+    start = file.load(args.start, adapter=None) if args.start else None
+    if args.instructions:
+        args.network, usual = "language", (512, 1, 8)
     given = {field.name: getattr(args, field.name) for field in fields(Recipe)}
     given |= {k: given[k] or v for k, v in zip(("examples", "passes", "batch"), usual, strict=True)}
     given |= {name: dict(given[name]) for name in ("settings", "loss_weights")}
@@ -74,13 +81,19 @@ def run(args: argparse.Namespace) -> None:
     recipe = Recipe(**given)
     checkpoint = args.out.with_name(f"{args.out.name}.checkpoint")
     with joined(networks.device_named(args.device)) as team:
-        task: Task
-        if data:
-            task = DatasetTask(recipe, team, data, args.teacher and file.load(args.teacher))
+        if args.instructions:
+            from mstff.train.language_task import LanguageTask, train_adapter
+
+            questions = instructions.load(args.instructions)
+            model = train_adapter(LanguageTask(recipe, team, questions, start), checkpoint)
+        elif data:
+            teacher = args.teacher and file.load(args.teacher)
+            model = train(DatasetTask(recipe, team, data, teacher), checkpoint, start)
         else:
-            task = AirTask(recipe, team, bank.load(args.bank or bank.SHIPPED))
-        model = train(task, checkpoint)
+            waveforms = bank.load(args.bank or bank.SHIPPED)
+            model = train(AirTask(recipe, team, waveforms), checkpoint, start)
     if model:
         model.save(args.out)
         checkpoint.unlink()
-        print(json.dumps(model.card.training["scores"], indent=2))
+        scores = model.card.training.get("scores")
+        print(json.dumps(scores, indent=2) if scores else f"Wrote {args.out}")

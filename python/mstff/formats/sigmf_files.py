@@ -11,6 +11,7 @@ import numpy as np
 import sigmf
 from sigmf import sigmffile
 
+from mstff.classes import family_of
 from mstff.dsp.arrays import Samples
 from mstff.errors import InputError
 from mstff.formats import raw
@@ -38,6 +39,24 @@ class Annotation(NamedTuple):
     high_hz: float
     label: str
     snr_db: float | None = None
+
+    def record(self, number: int = 0) -> Record:
+        width = max(self.high_hz - self.low_hz, 1e-6)
+        place = self.start_s, self.duration_s, self.low_hz + width / 2, width, self.snr_db or 0.0
+        return Record(number, True, *place, self.label, family_of(self.label) or "UNKNOWN", 1.0)
+
+
+def recordings_in(paths: Sequence[Path]) -> list[Path]:
+    """Each folder gives way to the recordings in it."""
+    recordings = []
+    for path in paths:
+        inside = [
+            p for p in sorted(path.glob("*")) if p.suffix.lower() in (".sigmf-meta", ".sigmf")
+        ]
+        if path.is_dir() and not inside:
+            raise InputError(f"{path} holds no SigMF recording: try `mstff generate scenes`")
+        recordings += inside or [path]
+    return recordings
 
 
 def metadata_of(meta: Path) -> dict[str, Any]:

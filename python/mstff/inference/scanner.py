@@ -37,6 +37,11 @@ class Scanner:
         self._pending: deque[tuple[int, Future[tuple[Excerpt, Verdict]]]] = deque()
         self._seen = 0
 
+    @property
+    def now_s(self) -> float:
+        """When the present tuning began: after `flush`, the stream's end."""
+        return self._front_end.tuning.start_s
+
     def push(self, samples: Samples) -> list[Record]:
         records, step = [], self._front_end.step_len
         for first in range(0, len(samples), step):

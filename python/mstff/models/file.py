@@ -20,7 +20,7 @@ MAX_BYTES = 1 << 30
 GRAPH = "graph.onnx"
 TAUGHT = "taught/"
 
-Network = Literal["mstffnet", "batok"]
+Network = Literal["mstffnet", "batok", "language"]
 
 
 @dataclass(frozen=True)
@@ -60,16 +60,26 @@ class Model:
             file.write(safetensors.numpy.save(tensors, {"mstff": json.dumps(header)}))
 
 
-def shipped_names() -> list[str]:
-    return sorted(path.stem for path in SHIPPED.glob(f"*{SUFFIX}"))
+def shipped_names(adapters: bool = False) -> list[str]:
+    names = sorted(path.stem for path in SHIPPED.glob(f"*{SUFFIX}"))
+    return [name for name in names if name.startswith("ask-") == adapters]
 
 
-def load(name_or_path: str | Path) -> Model:
-    shipped = name_or_path in shipped_names()
+def load(name_or_path: str | Path, adapter: bool | None = False) -> Model:
+    """An adapter, or a classifier; or with None, either."""
+    model = _read(name_or_path, shipped_names(bool(adapter)))
+    if adapter not in (None, model.card.network == "language"):
+        kind = "no adapter: try ask-smolvlm" if adapter else "an adapter, which only `ask` can use"
+        raise InputError(f"{name_or_path} is {kind}")
+    return model
+
+
+def _read(name_or_path: str | Path, names: list[str]) -> Model:
+    shipped = name_or_path in names
     path = SHIPPED / f"{name_or_path}{SUFFIX}" if shipped else Path(name_or_path).expanduser()
     if not path.is_file():
-        names = ", ".join(shipped_names())
-        raise InputError(f"no model {str(name_or_path)!r}: give a model file, or one of {names}")
+        mend = f"give a model file, or one of {', '.join(names)}"
+        raise InputError(f"no model {str(name_or_path)!r}: {mend}")
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over 1 GiB, too large for a model: check the path")
     damaged = InputError(f"{path} is damaged or not a model: copy it again, or use `mstff train`")

@@ -14,6 +14,7 @@ from mstff.models.batok.network import BATok
 from mstff.models.file import Card, Model, Network
 from mstff.models.mstffnet import config as mstffnet_config
 from mstff.models.mstffnet.network import MSTFFNet
+from mstff.models.mstffnet.widen import widen
 
 
 def preset(network: Network, name: str, classes: int) -> dict[str, Any]:
@@ -43,6 +44,18 @@ def restore(model: Model) -> MSTFFNet | BATok:
     return network.eval()
 
 
+def start_from(model: Model, network: MSTFFNet | BATok, card: Card) -> None:
+    """Give `network` the weights of a model like it. MSTFFNet's may be narrower."""
+    if (model.card.network, list(model.card.classes)) != (card.network, list(card.classes)):
+        raise InputError("the model to start from has another network or other classes")
+    if isinstance(trained := restore(model), MSTFFNet) and isinstance(network, MSTFFNet):
+        widen(trained, network)
+    elif trained.config == network.config:
+        network.load_state_dict(trained.state_dict())
+    else:
+        raise InputError("the model to start from has other sizes: use its preset")
+
+
 def device_named(name: str) -> torch.device:
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
@@ -69,7 +82,7 @@ def pack(network: MSTFFNet | BATok, card: Card) -> Model:
             graph,  # type: ignore[arg-type]
             input_names=list(inputs),
             dynamic_axes={"iq": axes},
-            opset_version=17,
+            opset_version=20,
             dynamo=False,
         )
     weights = {name: value.contiguous().numpy() for name, value in network.state_dict().items()}

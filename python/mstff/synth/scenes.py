@@ -1,14 +1,18 @@
 """Wideband scenes: several signals that do not overlap, in white noise, with their truth."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from scipy import fft
+from tqdm import tqdm
 
 from mstff.blocks.waveforms import MAKERS, check_label, render
 from mstff.dsp.arrays import Samples, log_uniform
 from mstff.dsp.channeliser import holding
 from mstff.errors import InputError
+from mstff.formats import sigmf_files
+from mstff.formats.atomic import check_target
 from mstff.formats.sigmf_files import Annotation
 from mstff.inference.tuning import Tuning
 
@@ -56,6 +60,20 @@ def make_scene(plan: Plan, rng: np.random.Generator) -> tuple[Samples, list[Anno
         span = start / plan.rate_hz, len(signal) / plan.rate_hz
         truth.append(Annotation(*span, edges[0], edges[1], label, round(float(snr_db), 2)))
     return samples, sorted(truth)
+
+
+def write_scenes(
+    plan: Plan, folder: Path, count: int, seeds: list[int], overwrite: bool
+) -> list[Path]:
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = [folder / f"scene-{number:05}.sigmf-meta" for number in range(count)]
+    for path in paths:
+        check_target(path, overwrite)
+        check_target(path.with_suffix(".sigmf-data"), overwrite)
+    for number, path in enumerate(tqdm(paths, unit="scene", disable=None)):
+        samples, truth = make_scene(plan, np.random.default_rng([seeds[0], number, *seeds[1:]]))
+        sigmf_files.write(path, samples, plan.rate_hz, plan.center_hz, truth)
+    return paths
 
 
 def _tone(length: int, frequency: float, gain: complex) -> Samples:

@@ -4,52 +4,82 @@ import pickle
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from mstff.dsp.windows import as_planes, loud_windows
 from mstff.errors import InputError
 from mstff.formats.atomic import writing
 from mstff.inference.classifier import SignalClassifier
 from mstff.models import networks
 from mstff.models.file import Model
+from mstff.models.quantise import quantised
 from mstff.train.calibration import calibrate, summarise
-from mstff.train.examples import Example
 from mstff.train.optimiser import make_optimiser
-from mstff.train.task import Batch, Task
+from mstff.train.recipe import Recipe
+from mstff.train.task import Task
+from mstff.train.team import Team
 
 TRAINING, VALIDATION, TEST = range(3)  # separate streams of random numbers
 MOST_HELD_OUT = 8192
 WATCHED = 1024  # validation examples in the progress bar's loss
 
 
-def train(task: Task, checkpoint: Path) -> Model | None:
+class Course(Protocol):
+    """What `fit` needs. `Task` explains each part."""
+
+    recipe: Recipe
+    team: Team
+    about: dict[str, Any]
+
+    def draw(self, part: str, count: int, rng: np.random.Generator) -> Sequence[Any]: ...
+
+    def plan(self, examples: Any, rng: np.random.Generator) -> list[tuple[int, Sequence[Any]]]: ...
+
+    def batch(self, step: Any, rng: np.random.Generator) -> Any: ...
+
+    def loss(self, network: nn.Module, batch: Any) -> Tensor: ...
+
+
+def train(task: Task, checkpoint: Path, start: Model | None = None) -> Model | None:
     """Fit, calibrate and score a network. Only the team's leader gets the model."""
     recipe, count = task.recipe, min(task.recipe.examples, MOST_HELD_OUT)
     torch.manual_seed(recipe.seed)
     network = networks.build(task.card)
+    if start:
+        networks.start_from(start, network, task.card)
     validation = task.draw("validation", count, np.random.default_rng([recipe.seed, VALIDATION]))
     fit(network, task, validation[:WATCHED], checkpoint)
     if not task.team.leads:
         return None
-    model = calibrate(networks.pack(network, task.card), validation)
+    model = networks.pack(network, task.card)
+    if recipe.int8:
+        length = task.card.config["window_len"]
+        windows = [loud_windows(one.samples, length, 1)[0] for one in validation[:WATCHED]]
+        model = quantised(model, as_planes(np.stack(windows)))
+    model = calibrate(model, validation)
     test = task.draw("test", count, np.random.default_rng([recipe.seed, TEST]))
     classifier = SignalClassifier(model)
     verdicts = [classifier(one.samples) for one in test]
     scores = summarise([one.label for one in test], verdicts, task.card.classes)
-    return replace(model, card=replace(model.card, training={**_settings(task), "scores": scores}))
+    return replace(
+        model, card=replace(model.card, training={**settings_of(task), "scores": scores})
+    )
 
 
-def fit(network: nn.Module, task: Task, validation: Sequence[Example], checkpoint: Path) -> None:
+def fit(network: nn.Module, task: Course, validation: Sequence[Any], checkpoint: Path) -> None:
     """Train in place: from the start, or from `checkpoint` if it exists."""
     recipe, team = task.recipe, task.team
-    network.to(team.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    for layer in network.to(team.device).modules():
+        if isinstance(layer, nn.Conv2d):
+            layer.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser, done = make_optimiser(network, recipe), 0
     if state := team.gather(_saved(checkpoint, task) if team.leads else None)[0]:
-        network.load_state_dict(state["network"])
+        network.load_state_dict(state["network"], strict=False)
         optimiser.load_state_dict(state["optimiser"])
         done = state["rounds"]
     objective = team.in_step(_Objective(network, task))
@@ -76,26 +106,34 @@ def fit(network: nn.Module, task: Task, validation: Sequence[Example], checkpoin
         if team.leads:
             loss = total / sum(len(step[1]) for step in plan)
             bar.set_postfix(loss=loss, validation=_loss(network, task, validation), refresh=False)
-            state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
+            state = {"network": _changing(network), "optimiser": optimiser.state_dict()}
             with writing(checkpoint) as file:
-                torch.save({**state, "recipe": _settings(task), "rounds": number + 1}, file)
+                torch.save({**state, "recipe": settings_of(task), "rounds": number + 1}, file)
     network.eval()
+
+
+def _changing(network: nn.Module) -> dict[str, Tensor]:
+    named = network.named_parameters(remove_duplicate=False)
+    frozen = {name for name, parameter in named if not parameter.requires_grad}
+    return {name: value for name, value in network.state_dict().items() if name not in frozen}
 
 
 class _Objective(nn.Module):
     """The loss as a module's `forward`, which is where torch shares gradients."""
 
-    def __init__(self, network: nn.Module, task: Task) -> None:
+    def __init__(self, network: nn.Module, task: Course) -> None:
         super().__init__()
         self.network, self._task = network, task
 
-    def forward(self, batch: Batch) -> Tensor:
-        with torch.autocast(batch.iq.device.type, torch.bfloat16, self._task.recipe.bfloat16):
+    def forward(self, batch: Any) -> Tensor:
+        with torch.autocast(
+            self._task.team.device.type, torch.bfloat16, self._task.recipe.bfloat16
+        ):
             return self._task.loss(self.network, batch)
 
 
 @torch.no_grad()
-def _loss(network: nn.Module, task: Task, examples: Sequence[Example]) -> float:
+def _loss(network: nn.Module, task: Course, examples: Sequence[Any]) -> float:
     network.eval()
     rng = np.random.default_rng(0)
     plan = task.plan(examples, rng)
@@ -103,17 +141,17 @@ def _loss(network: nn.Module, task: Task, examples: Sequence[Example]) -> float:
     return total / len(examples)
 
 
-def _settings(task: Task) -> dict[str, Any]:
+def settings_of(task: Course) -> dict[str, Any]:
     return {**asdict(task.recipe), "data": task.about}
 
 
-def _saved(path: Path, task: Task) -> dict[str, Any] | None:
+def _saved(path: Path, task: Course) -> dict[str, Any] | None:
     if not path.exists():
         return None
     try:
         state: dict[str, Any] = torch.load(path, "cpu", weights_only=True)
     except (RuntimeError, EOFError, pickle.UnpicklingError) as error:
         raise InputError(f"{path} is not a whole checkpoint: delete it to start again") from error
-    if state["recipe"] != _settings(task):
+    if state["recipe"] != settings_of(task):
         raise InputError(f"{path} is from other settings: repeat those, or delete it to restart")
     return state

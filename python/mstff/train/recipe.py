@@ -22,3 +22,4 @@ class Recipe:
     optimiser: Literal["muon", "paper"] = "muon"
     augment: bool = True
     bfloat16: bool = False
+    int8: bool = False  # the exported graph's large layers

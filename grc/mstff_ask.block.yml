@@ -1,0 +1,85 @@
+id: mstff_ask
+label: Ask the Spectrum
+category: '[MSTFF]'
+flags: [python]
+
+parameters:
+  - id: sample_rate
+    label: Sample rate
+    dtype: real
+    default: samp_rate
+  - id: center_freq
+    label: Centre frequency
+    dtype: real
+    default: '0'
+  - id: seconds
+    label: Memory (s)
+    dtype: real
+    default: '2'
+  - id: way
+    label: Way
+    dtype: enum
+    default: measured
+    options: [measured, direct]
+    option_labels: [Query a scan, The model writes boxes]
+  - id: adapter
+    label: Adapter
+    dtype: string
+    default: ask-smolvlm
+    hide: part
+  - id: model
+    label: Model
+    dtype: string
+    default: air-batok
+    hide: part
+  - id: device
+    label: Run on
+    dtype: enum
+    default: onnx
+    options: [onnx, cpu, cuda]
+    option_labels: [Fast CPU path, Torch on the CPU, Torch on CUDA]
+    hide: part
+
+inputs:
+  - domain: stream
+    dtype: complex
+  - domain: message
+    id: questions
+
+outputs:
+  - domain: message
+    id: answers
+    optional: true
+
+asserts:
+  - ${ sample_rate >= 0 }
+  - ${ seconds > 0 }
+
+templates:
+  imports: import mstff.blocks
+  make: |-
+    mstff.blocks.ask(sample_rate=${sample_rate}, center_freq=${center_freq}, seconds=${seconds}, way='${way}', adapter=${adapter}, model=${model}, device='${device}')
+  callbacks:
+    - set_sample_rate(${sample_rate})
+    - set_center_freq(${center_freq})
+
+documentation: |-
+  Answers questions in words about the latest samples, as mstff ask does. It answers in a thread
+  of its own, so the stream does not wait. It needs the ask extra.
+
+  Input:
+    Complex samples.
+    Questions: strings, as from a QT GUI Message Edit Box, or PDUs of UTF-8. Up to 8 can wait.
+  Output:
+    A PDU for each question. Its metadata has question and answer, in words. Unless the answer is
+      "cannot answer", it also has query, and signals: a record for each.
+  Parameters:
+    Sample rate: in Hz. 0 follows rx_rate tags.
+    Centre frequency: in Hz. rx_freq tags replace it. A change of either empties the memory.
+    Memory: how much of the past an answer is about; at most 15,000,000 samples. Times count from
+      the start of the stream.
+    Way: turn the question into a query and run it on a scan, or let the model write the boxes, as
+      in the paper. The second is far less accurate.
+    Adapter, Model: a shipped name, or a file's path.
+
+file_format: 1

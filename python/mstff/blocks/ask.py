@@ -1,0 +1,82 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pmt
+from gnuradio import gr
+
+from mstff.blocks.base import Buffers, LargeInput, Publisher
+from mstff.blocks.messages import Pmt, fields_pdu, text_from
+from mstff.blocks.retuning import Retuning, Tuned
+from mstff.errors import ASK_EXTRA, InputError, mend_for
+from mstff.inference.classifier import SIGNAL_MODEL
+from mstff.inference.recent import Recent
+
+MOST_QUESTIONS = 8
+QUESTIONS = pmt.intern("questions")
+
+
+class ask(Tuned, LargeInput, Publisher, gr.basic_block):
+    """Answer questions in words about the latest samples, while the stream goes on."""
+
+    def __init__(
+        self,
+        sample_rate: float,
+        center_freq: float = 0.0,
+        seconds: float = 2.0,
+        way: str = "measured",
+        adapter: str = "ask-smolvlm",
+        model: str = SIGNAL_MODEL,
+        device: str = "onnx",
+    ) -> None:
+        try:
+            from mstff.inference.asker import Asker, check_way
+        except ModuleNotFoundError as error:
+            raise InputError(mend_for(error, ASK_EXTRA)) from None
+        check_way(way)
+        self._retuning, self._way = Retuning(sample_rate, center_freq), way
+        self._recent = Recent(self._retuning.initial, seconds)
+        self._asker = Asker(adapter, model, device)
+        self._worker = ThreadPoolExecutor(1, "mstff-ask")
+        self._room, self._sending = threading.Semaphore(MOST_QUESTIONS), threading.Lock()
+        gr.basic_block.__init__(self, "ask", [np.complex64], None)
+        self._enlarge_input()
+        self.message_port_register_in(QUESTIONS)
+        self.set_msg_handler(QUESTIONS, self.handle)
+        self._open_port("answers")
+
+    def general_work(self, input_items: Buffers, output_items: Buffers) -> int:
+        self._retuning.feed(self, self._fresh(input_items[0]), self._recent)
+        return 0
+
+    def handle(self, message: Pmt) -> None:
+        with self._reporting():
+            question = text_from(message)
+            if self._room.acquire(blocking=False):
+                self._worker.submit(self._answer, question)
+            else:
+                self._send(question, f"cannot answer: {MOST_QUESTIONS} questions are waiting")
+
+    def _answer(self, question: str) -> None:
+        with self._reporting():
+            try:
+                samples, tuning = self._recent.take()
+                if not len(samples):
+                    raise InputError("cannot answer yet: no samples have come")
+                answer = self._asker.ask(question, [samples], tuning, self._way)
+                signals = [record._asdict() for record in answer.records]
+                self._send(question, answer.words, query=answer.asked, signals=signals)
+            except InputError as error:
+                self._send(question, str(error))
+            finally:
+                self._room.release()
+
+    def _send(self, question: str, answer: str, **more: object) -> None:
+        with self._sending:
+            self._publish([fields_pdu({"question": question, "answer": answer, **more})])
+
+    def stop(self) -> bool:
+        while self.nmsgs(QUESTIONS):
+            self.handle(self.delete_head_nowait(QUESTIONS))
+        self._worker.submit(int).result()  # the worker takes its jobs in order
+        return super().stop()

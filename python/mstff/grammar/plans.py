@@ -1,0 +1,66 @@
+"""A plan is the model's reading of a masked question, as in `find A after B below longest`."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from string import ascii_uppercase
+from typing import Any, Literal, NamedTuple
+
+from mstff.grammar.slots import Masked
+from mstff.query import RANK_NAMES, Query
+
+Job = Literal["recognition", "detection", "grounding"]
+NAME, FIND, REFUSE = "name", "find", "no"
+ROLES = {"after": "s", "before": "s", "last": "s", "above": "Hz", "below": "Hz", "at": None}
+_PLAN = re.compile(
+    rf"{FIND}(?P<roles>(?: [A-Z] (?:{'|'.join(ROLES)}))*)"
+    rf"(?: overlap (?P<overlap>time|frequency))?(?: (?P<rank>{'|'.join(RANK_NAMES)}))?"
+)
+
+
+class Request(NamedTuple):
+    job: Job
+    query: Query = Query()
+    last_s: float | None = None  # only this much of the stream's end
+
+    def until(self, end_s: float) -> Query:
+        if self.last_s is None:
+            return self.query
+        return replace(self.query, time_s=(end_s - self.last_s, math.inf))
+
+
+def request_from(plan: str, question: Masked, classes: Mapping[str, str]) -> Request | None:
+    """None, unless the plan gives each of the question's quantities one role that fits it."""
+    if re.search(r"\d", question.text):
+        return None
+    if plan == NAME and not question.quantities and not question.names:
+        return Request("recognition")
+    if not (found := _PLAN.fullmatch(plan)):
+        return None
+    words = found["roles"].split()
+    if words[::2] != list(ascii_uppercase[: len(question.quantities)]):
+        return None
+    lows: dict[str, float] = {}
+    highs: dict[str, float] = {}
+    last_s = None
+    for role, (value, unit, rounding) in zip(words[1::2], question.quantities, strict=False):
+        ends = {"after": [lows], "above": [lows], "before": [highs], "below": [highs]}
+        sides = ends.get(role, [lows, highs])
+        if ROLES[role] not in (unit, None) or any(unit in side for side in sides):
+            return None
+        for side in sides:
+            side[unit] = value + (role == "at") * (rounding if side is highs else -rounding)
+        last_s = value if role == "last" else last_s
+    band_hz, time_s = ((lows.get(u, -math.inf), highs.get(u, math.inf)) for u in ("Hz", "s"))
+    terms: dict[str, Any] = {"overlap": found["overlap"], "rank": found["rank"]}
+    query = Query(*named(question.names, classes), band_hz, time_s, **terms)
+    return Request("detection" if query == Query() else "grounding", query, last_s)
+
+
+def named(names: list[str], classes: Mapping[str, str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The labels and the families of a query for any of these names."""
+    names = list(dict.fromkeys(names))
+    if all(name in classes.values() for name in names):
+        return (), tuple(names)
+    return tuple(label for label, family in classes.items() if {label, family} & {*names}), ()

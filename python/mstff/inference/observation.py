@@ -1,0 +1,101 @@
+"""A stretch of I/Q under one tuning, as the language model sees and hears it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from mstff.dsp.arrays import Reals, Samples
+from mstff.dsp.spectrogram import frame_powers
+from mstff.dsp.windows import loud_windows, unit_power
+from mstff.errors import InputError
+from mstff.formats.sources import open_source
+from mstff.grammar.boxes import Frame
+from mstff.inference.classifier import PIECE_LEN
+from mstff.inference.front_end import Excerpt, FrontEnd
+from mstff.inference.listening import Event, events
+from mstff.inference.tuning import Change, Tuning
+from mstff.models.batok.config import MAX_LEN, MIN_LEN
+from mstff.query import Span, energy
+
+IMAGE_PX = 256
+DEPTH_DB = 35
+
+
+@dataclass(frozen=True)
+class Observation:
+    samples: Samples  # at unit power
+    tuning: Tuning
+
+    @classmethod
+    def of(cls, stream: Iterable[Event], tuning: Tuning) -> "Observation":
+        chunks, length = [], 0
+        for event in stream:
+            if not isinstance(event, Change):
+                chunks.append(event)
+                length += len(event)
+            elif not length:
+                tuning = tuning.after(0, event)
+            elif tuning.after(0, event) != tuning:
+                raise InputError("the model reads one tuning at a time, and this source has more")
+            if length > MAX_LEN:
+                raise InputError(f"the model reads at most {MAX_LEN:,} samples: cut the source")
+        if length < IMAGE_PX:
+            raise InputError(f"the model cannot read {length} samples: give {IMAGE_PX} or more")
+        return cls(unit_power(np.nan_to_num(np.concatenate(chunks), False, 0, 0, 0)), tuning)
+
+    @classmethod
+    def read(cls, recording: Path) -> "Observation":
+        segments = open_source(str(recording), "sigmf")
+        try:
+            return cls.of(events(segments), Tuning(*segments[0][:2]))
+        except InputError as error:
+            raise InputError(f"{recording}: {error}") from error
+
+    @property
+    def frame(self) -> Frame:
+        tuning = self.tuning
+        band = (tuning.center_hz + side * tuning.rate_hz / 2 for side in (-1, 1))
+        return Frame(tuning.start_s, tuning.time_s(len(self.samples)), *band)
+
+    @cached_property
+    def _power(self) -> Reals:
+        """Over the noise floor, laid out as the image is."""
+        whole = self.samples[: len(self.samples) // IMAGE_PX * IMAGE_PX]
+        frames = frame_powers(whole, IMAGE_PX)
+        firsts = np.arange(IMAGE_PX) * len(frames) // IMAGE_PX
+        counts = np.maximum(np.diff(firsts, append=len(frames)), 1)
+        power = (np.add.reduceat(frames, firsts) / counts[:, None]).T[::-1]
+        return power / (np.median(power) + 1e-30)
+
+    def image(self) -> np.ndarray:
+        """A square waterfall in 256 greys. Time runs to the right, and frequency up."""
+        levels = np.log10(self._power.clip(1, 10 ** (DEPTH_DB / 10))) * 10 / DEPTH_DB
+        return (levels * 255).astype(np.uint8)
+
+    def snr_db(self, time_s: Span, band_hz: Span) -> float:
+        x1, y1, x2, y2 = (
+            min(k * IMAGE_PX // 1000, IMAGE_PX - 1) for k in self.frame.box(time_s, band_hz)
+        )
+        excess = self._power[y1 : y2 + 1, x1 : x2 + 1].mean() - 1
+        return round(float(10 * np.log10(max(excess, 0.01))), 2)
+
+    @cached_property
+    def strongest(self) -> Excerpt:
+        """Centred and resampled, as BATok learnt its signals."""
+        tuning = self.tuning
+        front_end = FrontEnd(tuning.rate_hz, tuning.center_hz, strongest=True)
+        found = front_end.push(self.samples) + front_end.flush()
+        if not found:
+            raise InputError("the model cannot read so few samples: give more")
+        return max(found, key=lambda one: (not one.sighting.background, energy(one.sighting)))
+
+    def signal(self, recognition: bool) -> Samples:
+        """What BATok is given: a piece of the strongest signal, or else everything."""
+        if not recognition:
+            return self.samples
+        samples = self.strongest.samples
+        pieces = loud_windows(samples, min(max(len(samples), MIN_LEN), PIECE_LEN), 3)
+        return pieces[len(pieces) // 2]

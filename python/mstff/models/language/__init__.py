@@ -1,0 +1,1 @@
+"""BATok's tokens in a vision-language model."""

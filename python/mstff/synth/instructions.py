@@ -1,0 +1,106 @@
+"""Questions and answers about annotated recordings, after the paper's EMSpec-Instruct."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from tqdm import tqdm
+
+from mstff.classes import MODULATIONS, UNKNOWN, spelling
+from mstff.dsp.arrays import pick
+from mstff.errors import InputError
+from mstff.formats import sigmf_files
+from mstff.formats.atomic import writing
+from mstff.formats.instructions import BEYOND, NO_MATCH, Instructions, Item
+from mstff.grammar import boxes
+from mstff.grammar.boxes import Frame
+from mstff.grammar.plans import Job
+from mstff.inference.observation import Observation
+from mstff.query import Query, band_of, time_of
+from mstff.records import Record
+from mstff.synth.questions import TERMS, Exact, Writer, draw_query
+
+PARTS = {"training": 0.8, "validation": 0.05, "test": 0.15}
+ONE_SIGNAL = {"both": 0.15, "signal": 0.75, "image": 0.1}
+SCENE = {"both": 0.6, "signal": 0.1, "image": 0.3}
+"""The mixes of modality: I/Q says more about a class, and an image about a place."""
+KINDS = {"class": 3, "time": 3, "frequency": 3, "combined": 3, "relational": 4, "overlap": 1.5}
+KINDS |= {BEYOND: 3.5}
+_OURS = {spelling(label): label for label in MODULATIONS}
+
+
+def make_instructions(
+    recordings: Sequence[Path],
+    folder: Path,
+    per_scene: int,
+    seed: int,
+    reword: Callable[[str, Mapping[str, str]], str] | None = None,
+) -> Instructions:
+    """A recording with one annotation gets a question of recognition. Any other is a scene."""
+    (folder / "images").mkdir(parents=True, exist_ok=True)
+    recordings = list(dict.fromkeys(path.resolve() for path in recordings))
+    order = np.random.default_rng(seed).permutation(len(recordings))
+    parts = np.digitize((order + 0.5) / len(order), np.cumsum(list(PARTS.values())))
+    scenes, classes = [], dict(MODULATIONS)
+    for number, path in enumerate(tqdm(recordings, unit="recording", disable=None)):
+        observation, image = Observation.read(path), f"images/{number:06}.png"
+        with writing(folder / image) as file:
+            Image.fromarray(observation.image()).save(file, "PNG", compress_level=1)
+        truth = truth_of(path, observation)
+        classes |= {one.label: one.family for one in truth}
+        place = Path(os.path.relpath(path, folder.resolve())).as_posix()
+        scenes.append(((place, image, list(PARTS)[parts[number]]), observation.frame, truth))
+
+    items = []
+    for number, (where, frame, truth) in enumerate(scenes):
+        rng = np.random.default_rng([seed, number])
+        writer = Writer(classes, where[2] == "test", rng)
+        for job, kind, exact, answer in _questions(frame, truth, classes, per_scene, rng):
+            question, plan = writer.write(exact)
+            if reword and where[2] == "training":
+                question = reword(question, classes)
+            modality = pick(rng, ONE_SIGNAL if job == "recognition" else SCENE)
+            query = "" if isinstance(exact, str) else exact.query.flags()
+            items.append(Item(*where, job, kind, modality, query, plan, question, answer))
+    return Instructions(folder, classes, items)
+
+
+def truth_of(recording: Path, observation: Observation) -> list[Record]:
+    """Annotations as records, in order of time. An SNR that they lack is measured."""
+    tuning, truth = observation.tuning, []
+    notes = sigmf_files.annotations(recording, tuning.rate_hz, tuning.center_hz)
+    for number, note in enumerate(sorted(notes, key=lambda one: one[:4])):
+        label = _OURS.get(spelling(note.label), note.label.strip() or UNKNOWN)
+        if not {*label}.isdisjoint("<>,") or not label.isprintable() or len(label) > 40:
+            mend = "use up to 40 printable characters, without < > or ,"
+            raise InputError(f"{recording} has the label {label!r}: {mend}")
+        one = note._replace(label=label).record(number)
+        measured = observation.snr_db(time_of(one), band_of(one))
+        truth.append(one._replace(snr_db=measured if note.snr_db is None else note.snr_db))
+    return truth
+
+
+def _questions(
+    frame: Frame,
+    truth: list[Record],
+    classes: Mapping[str, str],
+    count: int,
+    rng: np.random.Generator,
+) -> Iterator[tuple[Job, str, Exact | str, str]]:
+    def answer(job: Job, signals: list[Record]) -> str:
+        places = [frame.box(time_of(one), band_of(one)) for one in signals]
+        return boxes.write(job, boxes.Written([one.label for one in signals], places))
+
+    if len(truth) == 1:
+        yield "recognition", "recognition", "recognition", answer("recognition", truth)
+        return
+    yield "detection", "detection", Exact(Query()), answer("detection", truth)
+    for _ in range(count):
+        if (kind := pick(rng, KINDS)) not in TERMS:
+            yield "grounding", kind, "beyond", ""
+            continue
+        exact = draw_query(kind, frame, truth, classes, rng)
+        matches = exact.query.select(truth)
+        yield "grounding", kind if matches else NO_MATCH, exact, answer("grounding", matches)

@@ -1,0 +1,173 @@
+"""Score answers with the paper's metrics (its section S2)."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.metrics import f1_score
+from tqdm import tqdm
+
+from mstff.classes import UNKNOWN
+from mstff.errors import InputError
+from mstff.formats.instructions import BEYOND, NO_MATCH, Instructions, Item
+from mstff.formats.sigmf_files import Annotation
+from mstff.grammar import boxes
+from mstff.grammar.boxes import Written
+from mstff.grammar.plans import Request, request_from
+from mstff.grammar.slots import mask
+from mstff.inference.asker import Asker, measured
+from mstff.query import band_of, time_of
+from mstff.records import Record
+from mstff.train import detection
+from mstff.train.item_prompts import ItemPrompts
+
+BATCH = 16
+
+
+class Outcome(NamedTuple):
+    item: Item
+    given: Written | None  # None: refused, or malformed
+
+    @property
+    def wanted(self) -> Written:
+        return boxes.read(self.item.job, self.item.answer) or Written([], [])
+
+
+class Examiner:
+    def __init__(self, asker: Asker, data: Instructions) -> None:
+        self._asker, self._data = asker, data
+        self._prompts = ItemPrompts(asker.network, data)
+
+    def measured(self, items: Sequence[Item]) -> dict[str, Any]:
+        @lru_cache(1)
+        def scanned(recording: str) -> tuple[list[Record], float]:
+            observation = self._prompts.observation(recording)
+            return self._asker.scan([observation.samples], observation.tuning)
+
+        requests = {
+            item: request
+            for batch in _batches(sorted(items, key=lambda item: len(item.question)))
+            for item, request in zip(batch, self._read(batch), strict=True)
+        }
+        outcomes = []
+        for item in items:
+            given = None
+            if request := requests[item]:
+                records = measured(request, *scanned(item.recording)).records
+                frame = self._prompts.frame(item.recording)
+                places = [frame.box(time_of(one), band_of(one)) for one in records]
+                given = Written([one.label for one in records], places)
+            outcomes.append(Outcome(item, given))
+        classes = self._data.classes
+        pairs = [
+            (requests[item], request_from(item.plan, mask(item.question, classes), classes))
+            for item in items
+            if item.kind != BEYOND
+        ]
+        queries = {
+            "questions": len(pairs),
+            "exact": _share([given == wanted for given, wanted in pairs]),
+            "refused": _share([given is None for given, _ in pairs]),
+        }
+        beyond = [requests[item] is None for item in items if item.kind == BEYOND]
+        refusals = {"questions": len(beyond), "refused": _share(beyond)}
+        return {**summary(outcomes), "queries": queries, BEYOND: refusals}
+
+    def _read(self, batch: Sequence[Item]) -> list[Request | None]:
+        try:
+            return self._asker.read([item.question for item in batch])
+        except InputError:  # a plan with an empty range
+            return [None] if len(batch) == 1 else [self._read([item])[0] for item in batch]
+
+    def direct(self, items: Sequence[Item]) -> dict[str, Any]:
+        outcomes = self._written([item for item in items if item.answer])
+        return {**summary(outcomes), "by_modality": _by(outcomes, "modality", summary)}
+
+    def _written(self, items: Sequence[Item]) -> list[Outcome]:
+        outcomes: list[Outcome] = []
+        ordered = sorted(items, key=lambda item: (item.job, item.modality))
+        for (job, _), alike in groupby(ordered, lambda item: (item.job, item.modality)):
+            for batch in _batches(list(alike)):
+                replies = self._asker.write(list(map(self._prompts.for_answer, batch)), job)
+                outcomes += map(Outcome, batch, [boxes.read(job, one.text) for one in replies])
+        return outcomes
+
+    def signal_tokens(self, items: Sequence[Item]) -> dict[str, Any]:
+        """Recognition from I/Q alone; with the signals swapped; and by BATok's own head."""
+        alone = [replace(item, modality="signal") for item in items if item.job == "recognition"]
+        others = alone[1:] + alone[:1]
+        swapped = [replace(a, recording=b.recording) for a, b in zip(alone, others, strict=True)]
+        classifier, heads = self._asker.classifier, []
+        for item in alone:
+            samples = self._prompts.observation(item.recording).strongest.samples
+            label = list(classifier.classes)[classifier.probabilities(samples).argmax()]
+            heads.append(Outcome(item, Written([label], [])))
+        runs = {"tokens": self._written(alone), "shuffled": self._written(swapped), "head": heads}
+        return {name: _recognition(outcomes) for name, outcomes in runs.items() if alone}
+
+
+def _batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+    for first in tqdm(range(0, len(items), BATCH), unit="batch", disable=None, leave=False):
+        yield items[first : first + BATCH]
+
+
+def summary(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    """Grounding is scored on the questions that have a match, and the empty set on the others."""
+    kinds = _by(outcomes, "kind", list)
+    scores = {name: score(kinds.pop(name)) for name, score in _OWN_SCORES.items() if name in kinds}
+    kinds.pop(BEYOND, None)
+    if grounded := [outcome for group in kinds.values() for outcome in group]:
+        scores["grounding"] = _places(grounded)
+    return {**scores, "by_type": _by(grounded, "kind", _places)}
+
+
+def _by(outcomes: Sequence[Outcome], field: str, score: Callable[..., Any]) -> dict[str, Any]:
+    names = sorted({getattr(one.item, field) for one in outcomes})
+    return {name: score([o for o in outcomes if getattr(o.item, field) == name]) for name in names}
+
+
+def _share(flags: Sequence[bool]) -> float | None:
+    return float(np.mean(flags)) if flags else None
+
+
+def _parsed(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    return {"questions": len(outcomes), "parsed": _share([bool(o.given) for o in outcomes])}
+
+
+def _recognition(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    wanted = [one.wanted.labels[0] for one in outcomes]
+    given = [",".join(one.given.labels if one.given else []) or UNKNOWN for one in outcomes]
+    macro = f1_score(wanted, given, labels=sorted({*wanted}), average="macro", zero_division=0)
+    return {
+        **_parsed(outcomes),
+        "accuracy": _share([a == b for a, b in zip(wanted, given, strict=True)]),
+        "unknown": _share([label == UNKNOWN for label in given]),
+        "macro_f1": float(macro),
+    }
+
+
+def _places(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    def notes(answer: Written | None) -> list[Annotation]:
+        labels, places = answer or ([], [])
+        pairs = zip(places, labels or [""] * len(places), strict=True)
+        return [Annotation(x1, x2 - x1, y1, y2, label) for (x1, y1, x2, y2), label in pairs]
+
+    scenes = [
+        detection.Scene(notes(one.wanted), [note.record() for note in notes(one.given)])
+        for one in outcomes
+    ]
+    report = detection.report(scenes)
+    scores = {**_parsed(outcomes), "f1": report["any"]["f1"], "mean_iou": report["mean_iou"]}
+    named = outcomes[0].item.job == "detection"
+    return {**scores, "class_f1": report["class"]["f1"]} if named else scores
+
+
+def _empty(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    empty = [one.given is not None and not one.given.boxes for one in outcomes]
+    return {**_parsed(outcomes), "accuracy": _share(empty)}
+
+
+_OWN_SCORES = {"recognition": _recognition, "detection": _places, NO_MATCH: _empty}

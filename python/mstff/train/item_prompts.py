@@ -1,0 +1,52 @@
+"""Prompts for the items of an instruction set. What frozen networks make of a file is cached."""
+
+from functools import lru_cache
+
+import numpy as np
+from PIL import Image
+from torch import Tensor
+
+from mstff.formats.instructions import Instructions, Item
+from mstff.grammar.boxes import Frame
+from mstff.grammar.slots import mask
+from mstff.inference import prompts
+from mstff.inference.observation import Observation
+from mstff.models.language.backbones import Piece
+from mstff.models.language.network import Prompt, SignalLanguageModel
+
+
+class ItemPrompts:
+    def __init__(self, network: SignalLanguageModel, data: Instructions, cached: int = 4096):
+        self._network, self._data = network, data
+        self.observation = lru_cache(2)(self._observation)
+        self.frame = lru_cache(None)(self._frame)
+        self._sight = lru_cache(cached)(self._see)
+        self.tokens = lru_cache(0 if network.batok.head[0].weight.requires_grad else cached)(
+            self._hear
+        )
+
+    def _observation(self, recording: str) -> Observation:
+        return Observation.read(self._data.folder / recording)
+
+    def _frame(self, recording: str) -> Frame:
+        return self.observation(recording).frame
+
+    def _see(self, image: str) -> Piece:
+        with Image.open(self._data.folder / image) as file:
+            return self._network.backbone.see(np.asarray(file))
+
+    def _hear(self, recording: str, recognition: bool) -> Tensor:
+        return prompts.heard(self._network, self.observation(recording), recognition)
+
+    def for_plan(self, item: Item) -> Prompt:
+        return prompts.for_plan(mask(item.question, self._data.classes))
+
+    def for_answer(self, item: Item) -> Prompt:
+        measures = mask(item.question, self._data.classes).quantities
+        return prompts.for_answer(
+            item.question,
+            self.frame(item.recording) if measures else None,
+            item.modality,
+            lambda: self._sight(item.image),
+            lambda: self.tokens(item.recording, item.job == "recognition"),
+        )

@@ -1,0 +1,174 @@
+"""Teach a vision-language model to write plans, and to answer from I/Q and images itself."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields, replace
+from itertools import groupby
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from mstff.errors import InputError
+from mstff.formats.instructions import MODALITIES, Instructions, Item
+from mstff.grammar.slots import mask
+from mstff.models import networks
+from mstff.models.file import Card, Model
+from mstff.models.language import adapter
+from mstff.models.language.network import Config, Prompt
+from mstff.train.item_prompts import ItemPrompts
+from mstff.train.loop import VALIDATION, fit, settings_of
+from mstff.train.recipe import Recipe
+from mstff.train.team import Team
+
+WATCHED = 24  # validation examples in the progress bar's loss
+MOST_ALIGNED = 4096
+
+
+@dataclass(frozen=True)
+class Syllabus:
+    """The first three are shares of the examples."""
+
+    plans: float = 0.66
+    recognition: float = 0.26
+    boxes: float = 0.08
+    modality: str | None = None  # in place of each item's own
+    aligning_steps: int = 1500
+    cached: int = 4096  # images, and signals
+
+
+class Lesson(NamedTuple):
+    item: Item
+    subject: str
+    modality: str
+    size: int  # to sort by
+
+
+class LanguageTask:
+    """BATok starts as that of `batok`, a classifier or an adapter, and else untrained, as the recipe's preset."""
+
+    def __init__(self, recipe: Recipe, team: Team, data: Instructions, batok: Model | None) -> None:
+        own, known = {f.name for f in fields(Syllabus)}, {f.name for f in fields(Config)}
+        if strangers := set(recipe.settings) - own - known:
+            choices = ", ".join(sorted(own | known))
+            raise InputError(f"there is no {min(strangers)!r}: choose from {choices}")
+        self._syllabus = Syllabus(**{k: v for k, v in recipe.settings.items() if k in own})
+        if self._syllabus.modality not in (None, *MODALITIES):
+            raise InputError(f"modality is {self._syllabus.modality!r}: choose from {MODALITIES}")
+        sizes, weights = (
+            _batok_of(batok) if batok else (networks.preset("batok", recipe.preset, 1), {})
+        )
+        chosen = {k: v for k, v in recipe.settings.items() if k in known}
+        config = replace(Config(batok=sizes, tune_batok=not batok), **chosen)
+        self.recipe, self.team, self._data = recipe, team, data
+        self.card = Card("language", asdict(config), data.classes)
+        self.about: dict[str, Any] = {"items": len(data.items)}
+        self._pools = {part: self._pool(data.part(part)) for part in ("training", "validation")}
+        if not self._pools["training"]:
+            raise InputError("this set has nothing to train on: give it more recordings")
+        torch.manual_seed(recipe.seed)
+        self.network = adapter.build(self.card).to(team.device).eval()
+        self.network.batok.load_state_dict(weights, strict=bool(batok))
+        self._prompts = ItemPrompts(self.network, data, self._syllabus.cached)
+
+    def _pool(self, items: list[Item]) -> list[tuple[Lesson, float]]:
+        """Every lesson, with its chance. A wording that recurs is drawn less than it recurs."""
+        modality, pools = self._syllabus.modality, defaultdict(list)
+        texts = [mask(item.question, self._data.classes).text for item in items]
+        repeats = Counter(texts)
+        for item, text in zip(items, texts, strict=True):
+            item = replace(item, modality=modality or item.modality)
+            lesson = Lesson(item, "plans", "", len(f"{text} {item.plan}".split()))
+            pools["plans"].append((lesson, repeats[text] ** -0.5))
+            if item.answer:
+                subject = "recognition" if item.job == "recognition" else "boxes"
+                lesson = Lesson(item, subject, item.modality, len(item.question + 3 * item.answer))
+                pools[subject].append((lesson, 8.0 if item.job == "detection" else 1.0))
+        return [
+            (lesson, share * weight / total)
+            for subject, pool in pools.items()
+            if (share := getattr(self._syllabus, subject)) > 0
+            for total in [sum(weight for _, weight in pool)]
+            for lesson, weight in pool
+        ]
+
+    def draw(self, part: str, count: int, rng: np.random.Generator) -> list[Lesson]:
+        lessons, chances = zip(*(self._pools[part] or self._pools["training"]), strict=True)
+        return [
+            lessons[k] for k in rng.choice(len(lessons), count, p=np.divide(chances, sum(chances)))
+        ]
+
+    def plan(
+        self, examples: Sequence[Lesson], rng: np.random.Generator
+    ) -> list[tuple[int, Sequence[Lesson]]]:
+        """Batches of like length, since padding costs as much as words do."""
+        steps: list[tuple[int, Sequence[Lesson]]] = []
+        for _, alike in groupby(sorted(examples, key=lambda one: one[1:]), lambda one: one[1:3]):
+            group = list(alike)
+            parts = np.array_split(range(len(group)), max(round(len(group) / self.recipe.batch), 1))
+            steps += [(0, [group[k] for k in part]) for part in parts]
+        return [steps[k] for k in rng.permutation(len(steps))]
+
+    def batch(
+        self, step: tuple[int, Sequence[Lesson]], rng: np.random.Generator
+    ) -> Sequence[Lesson]:
+        return step[1]
+
+    def loss(self, network: nn.Module, batch: Sequence[Lesson]) -> Tensor:
+        return network([self._prompt(lesson) for lesson in batch])
+
+    def _prompt(self, lesson: Lesson) -> Prompt:
+        if lesson.subject == "plans":
+            return self._prompts.for_plan(lesson.item)._replace(answer=lesson.item.plan)
+        return self._prompts.for_answer(lesson.item)._replace(answer=lesson.item.answer)
+
+    def align(self) -> None:
+        """Start the projector off: a signal's tokens should be near the embedding of its name.
+
+        This needs no pass through the language model, so it takes seconds.
+        """
+        items = [one.item for one, _ in self._pools["training"] if one.subject == "recognition"]
+        if not items or self.card.config["tune_batok"] or self._syllabus.modality == "image":
+            return
+        backbone, projector, items = (
+            self.network.backbone,
+            self.network.projector,
+            items[:MOST_ALIGNED],
+        )
+        tokens = [self._prompts.tokens(item.recording, True) for item in items]
+        tokens = [row[torch.linspace(0, len(row) - 1, 16).long()] for row in tokens]
+        names = [item.answer.removeprefix("<c>").removesuffix("</c>") for item in items]
+        signals = torch.stack(tokens)
+        targets = torch.stack([backbone.embed(backbone.ids(name)).mean(0) for name in names])
+        optimiser = torch.optim.AdamW(projector.parameters(), 2e-3, weight_decay=0.1)
+        steps = self._syllabus.aligning_steps
+        for step in range(steps):
+            rows = torch.randint(len(items), (32,))
+            projected = projector(signals[rows])
+            optimiser.param_groups[0]["lr"] = 2e-3 * (1 - step / steps)
+            optimiser.zero_grad()
+            F.mse_loss(projected, targets[rows, None].expand_as(projected)).backward()
+            optimiser.step()
+
+
+def _batok_of(model: Model) -> tuple[dict[str, Any], dict[str, Tensor]]:
+    if model.card.network == "mstffnet":
+        raise InputError("an adapter starts from a BATok model, such as air-batok")
+    config, prefix = model.card.config, "batok." * (model.card.network == "language")
+    own = {k.removeprefix(prefix): v for k, v in model.weights.items() if k.startswith(prefix)}
+    return config.get("batok", config), {name: torch.tensor(value) for name, value in own.items()}
+
+
+def train_adapter(task: LanguageTask, checkpoint: Path) -> Model | None:
+    """Only the team's leader gets the adapter."""
+    if task.team.leads and not checkpoint.exists():  # the others get its weights in `fit`
+        task.align()
+    watched = task.draw(
+        "validation", WATCHED, np.random.default_rng([task.recipe.seed, VALIDATION])
+    )
+    fit(task.network, task, watched, checkpoint)
+    card = replace(task.card, training=settings_of(task))
+    return adapter.pack(task.network, card) if task.team.leads else None

@@ -1,0 +1,160 @@
+import math
+import shlex
+
+import numpy as np
+import pytest
+from signals import three_bursts
+
+from mstff.classes import MODULATIONS
+from mstff.errors import InputError
+from mstff.formats import instructions, sigmf_files
+from mstff.grammar import boxes
+from mstff.grammar.boxes import Frame, Written
+from mstff.grammar.plans import request_from
+from mstff.grammar.slots import mask
+from mstff.query import Query
+
+Image = pytest.importorskip("PIL.Image")
+
+from mstff.synth.questions import TERMS, Writer, draw_query  # noqa: E402
+
+FRAME = Frame(0, 0.15, 2430e6, 2480e6)
+
+
+@pytest.mark.parametrize(
+    ("question", "text", "names", "values"),
+    [
+        ("Any 16-qam in 10-20ms?", "any FM in A s to B s?", ["QAM16"], [0.01, 0.02]),
+        ("QAM-16 to 1,200 kHz", "FM to A Hz", ["QAM16"], [1.2e6]),
+        ("between −200 and -100k", "between A Hz and B Hz", [], [-2e5, -1e5]),
+        ("8PSK or ssb at 433.92M", "FM or FM at A Hz", ["8PSK", "AM-SSB"], [433.92e6]),
+        ("π/4-DQPSK after 5 µs", "FM after A s", ["PI4DQPSK"], [5e-6]),
+        ("May I ask what am I seeing?", "may i ask what am i seeing?", [], []),
+        ("am, ASK and chirps", "FM, FM and FM", ["AM", "ASK", "CHIRP"], []),
+        ("The carrier frequency at 2.4e9 Hz", "the carrier frequency at A Hz", [], [2.4e9]),
+    ],
+)
+def test_names_and_quantities_are_taken_out(question, text, names, values):
+    masked = mask(question, MODULATIONS)
+    assert (masked.text, masked.names) == (text, names)
+    assert [quantity.value for quantity in masked.quantities] == values
+
+
+def test_a_users_own_class_is_a_name_too():
+    assert mask("any Tür-Gong (b)?", {"tür gong": "ASK", "(*": "FSK"}).names == ["tür gong"]
+
+
+@pytest.mark.parametrize("question", ["", "  ", "a" * 301, "1" * 100_000])
+def test_a_question_of_the_wrong_length_is_refused(question):
+    with pytest.raises(InputError, match="1 to 300"):
+        mask(question, MODULATIONS)
+
+
+@pytest.mark.parametrize(
+    ("question", "plan"),
+    [
+        ("after 5 ms", "find"),
+        ("after 5 ms", "find A above"),
+        ("after 5 ms", "find A after B before"),
+        ("after 5", "find"),
+        ("above 433,92 MHz", "find A above"),
+        ("at 1 MHz or 2 MHz", "find A at B at"),
+        ("is this FSK", "name"),
+        ("the best", "find best"),
+        ("hello", "no"),
+    ],
+)
+def test_a_plan_that_does_not_fit_its_question_is_no_request(question, plan):
+    assert request_from(plan, mask(question, MODULATIONS), MODULATIONS) is None
+
+
+def test_a_plan_becomes_a_query():
+    question = mask("OOK or QAM at 433.9 MHz in the last 2 s", MODULATIONS)
+    query = request_from("find A at B last widest", question, MODULATIONS).until(10)
+    labels = "OOK", "QAM16", "QAM64", "APSK"
+    assert query == Query(labels, (), (433.85e6, 433.95e6), (8, math.inf), rank="widest")
+
+
+@pytest.mark.parametrize("held_out", [False, True])
+def test_every_wording_leads_back_to_its_exact_query(held_out):
+    rng = np.random.default_rng(held_out)
+    writer = Writer(MODULATIONS, held_out, rng)
+    for frame in (FRAME, Frame(0, 30, -24e3, 24e3)):
+        for kind in [*TERMS] * 60:
+            exact = draw_query(kind, frame, [], MODULATIONS, rng)
+            question, plan = writer.write(exact)
+            request = request_from(plan, mask(question, MODULATIONS), MODULATIONS)
+            query = request.until(frame.stop_s)
+            assert (*query.band_hz, *query.time_s) == pytest.approx(
+                (*exact.query.band_hz, *exact.query.time_s)
+            ), question
+            for field in ("labels", "families", "overlap", "rank"):
+                assert getattr(query, field) == getattr(exact.query, field), question
+
+
+def test_held_out_phrasings_are_never_trained_on():
+    rng = np.random.default_rng(0)
+    seen, unseen = (
+        {
+            Writer(MODULATIONS, held, rng).write("recognition")[0].lower().strip("?.")
+            for _ in range(600)
+        }
+        for held in (False, True)
+    )
+    assert (len(seen), len(unseen), seen & unseen) == (25, 5, set())
+
+
+def test_boxes_follow_the_papers_coordinates():
+    assert FRAME.box((0.082, 0.15), (2437e6, 2477e6)) == (547, 60, 1000, 860)
+    assert FRAME.box((-1, 0.075), (2455.01e6, 2455.01e6)) == (0, 499, 500, 500)
+    time_s, band_hz = FRAME.spans((500, 60, 1000, 860))
+    assert (*time_s, *band_hz) == pytest.approx((0.075, 0.15, 2437e6, 2477e6))
+
+
+def test_answers_are_read_as_they_are_written():
+    answer = Written(["QPSK", "AM-SSB"], [(0, 1, 2, 3), (4, 5, 999, 1000)])
+    assert boxes.read("detection", boxes.write("detection", answer)) == answer
+    assert boxes.write("grounding", Written([], [])) == "<b>[]</b>"
+    broken = (
+        "<b>[[1,2,3]]</b>",
+        "<b>[[5,2,3,4]]</b>",
+        "<b>[[1,2,3,1001]]</b>",
+        "<b>[[01,2,3,4]]</b>",
+    )
+    assert not any(boxes.read("grounding", text) for text in broken)
+    assert not boxes.read("detection", "<c>OOK,OOK</c><b>[[1,2,3,4]]</b>")
+
+
+def test_a_set_is_split_by_recording_and_its_images_show_its_boxes(mstff, tmp_path):
+    for name in "ab":
+        assert mstff("generate", "instructions", "--out", tmp_path / name, "--count", 6)[0] == 0
+    data = instructions.load(tmp_path / "a")
+    assert data.items == instructions.load(tmp_path / "b").items
+    assert len({(item.recording, item.part) for item in data.items}) == 24
+    assert {item.part for item in data.items} == {"training", "validation", "test"}
+    assert {item.modality for item in data.items} == {"both", "signal", "image"}
+    for item in (item for item in data.items if item.job == "detection"):
+        image = np.asarray(Image.open(data.folder / item.image))
+        for box in boxes.read("detection", item.answer).boxes:
+            x1, y1, x2, y2 = (k * 256 // 1000 for k in box)
+            assert image[y1 : y2 + 1, x1 : x2 + 1].mean() > 20 + np.median(image)
+    assert "exists" in mstff("generate", "instructions", "--out", tmp_path / "a")[2]
+    index = data.folder / "instructions.jsonl"
+    index.write_bytes(b"".join(index.read_bytes().splitlines(True)[:-1]))
+    with pytest.raises(InputError, match="of its 96 items"):
+        instructions.load(data.folder)
+
+
+def test_any_annotated_recording_gives_questions_whose_queries_scan_runs(mstff, tmp_path):
+    meta = tmp_path / "mine.sigmf-meta"
+    notes = [
+        sigmf_files.Annotation(0.0, 0.1, -2e5, -1e5, "16qam"),
+        sigmf_files.Annotation(0.2, 0.2, 1e5, 2e5, "door bell"),
+    ]
+    sigmf_files.write(meta, three_bursts(), 1e6, 0.0, notes)
+    assert mstff("generate", "instructions", meta, "--out", tmp_path / "set")[0] == 0
+    items = instructions.load(tmp_path / "set").items
+    assert boxes.read("detection", items[0].answer).labels == ["QAM16", "door bell"]
+    for item in items:
+        if "door" not in item.query:
+            assert mstff("scan", meta, *shlex.split(item.query))[0] == 0, item.query
