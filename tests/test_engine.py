@@ -119,7 +119,10 @@ def test_a_class_name_stays_text_in_json(mstff, tmp_path):
 
 def test_an_int8_graph_is_smaller_and_nearly_agrees():
     rows = unit_power((qpsk(40 * 128, 4) + 0.2 * noise(40 * 128)).reshape(40, -1))
-    model = untrained("mstffnet", "paper")
+    card = file.Card("mstffnet", networks.preset("mstffnet", "paper", 11), {})
+    network = networks.build(card)
+    network(torch.from_numpy(as_planes(rows)))  # so that no two layers have the same biases
+    model = networks.pack(network, card)
     small = quantised(model, as_planes(rows[:32]))
     assert len(small.graph) < 0.4 * len(model.graph)
     rough, exact = (make_engine(one)(rows[32:])[0] for one in (small, model))

@@ -12,6 +12,7 @@ from signals import three_bursts
 
 import mstff.blocks as ours
 from mstff.blocks.base import WORK_DONE, Guarded
+from mstff.formats import datasets
 
 RATE = 1e6
 SAMPLES = np.concatenate([three_bursts(), three_bursts()])
@@ -186,3 +187,66 @@ def test_a_scanner_may_join_a_running_flowgraph():
 
     interrupted(flowgraph, head, join)
     assert [family for family, *_ in results[0]()] == ["PSK", "FSK", "ASK"]
+
+
+class gate(Guarded, gr.basic_block):
+    """Passes samples and tags in pieces of random sizes, and waits at `limit`."""
+
+    def __init__(self, seed=0, limit=np.inf, gain=1):
+        gr.basic_block.__init__(self, "gate", [np.complex64], [np.complex64])
+        self.rng, self.sent, self.limit, self.gain = np.random.default_rng(seed), 0, limit, gain
+
+    def general_work(self, input_items, output_items):
+        sizes = 2 ** self.rng.uniform(0, 12), len(input_items[0]), len(output_items[0])
+        size = int(min(*sizes, self.limit - self.sent))
+        output_items[0][:size] = input_items[0][:size] * np.float32(self.gain)
+        self.consume(0, size)
+        self.sent += size
+        time.sleep(0 if size else 0.005)
+        return size
+
+
+RUN_LEN, RUNS = 2048, 40
+
+
+def data_set_chain(path, before, after):
+    flowgraph = gr.top_block()
+    sender = ours.transmitter("BPSK,GFSK", burst_len=RUN_LEN, profile="correct")
+    sink = ours.dataset_sink(path, RUNS)
+    flowgraph.connect(sender, before, ours.channel([10, 20], RUN_LEN), after, sink)
+    return flowgraph, sink
+
+
+def contents(path):
+    data = datasets.load(path)
+    return data.take(np.arange(len(data))), np.array(data.classes)[data.labels], data.snr_db
+
+
+def test_a_data_set_depends_on_neither_cutting_nor_gain(tmp_path):
+    finish(data_set_chain(tmp_path / "a.h5", blocks.copy(8), blocks.copy(8))[0])
+    finish(data_set_chain(tmp_path / "b.h5", gate(1, gain=1e-6), gate(2, gain=1e9))[0])
+    (plain, *labels), (cut, *cut_labels) = (contents(tmp_path / f"{name}.h5") for name in "ab")
+    np.testing.assert_allclose(cut, plain, atol=1e-3)
+    np.testing.assert_array_equal(cut_labels, labels)
+
+
+@pytest.mark.parametrize("interrupt", [lock_and_unlock, stop_and_restart])
+@pytest.mark.parametrize("place", [0, 1])
+def test_a_data_set_stays_true_across_an_interruption(tmp_path, interrupt, place):
+    """GNU Radio empties its buffers then, so a run may be lost, but none is mislabelled."""
+    gates = [blocks.copy(8), blocks.copy(8)]
+    gates[place] = held = gate(limit=5 * RUN_LEN + 700)
+    flowgraph, sink = data_set_chain(tmp_path / "a.h5", *gates)
+    flowgraph.start()
+    while held.sent < held.limit:
+        time.sleep(0.01)
+    time.sleep(0.2)
+    interrupt(flowgraph)
+    held.limit = np.inf
+    finish(flowgraph, started=True)
+    assert sink.error is None
+    windows, labels, _ = contents(tmp_path / "a.h5")
+    assert len(windows) == RUNS * 15
+    ripple = np.abs(windows).std(axis=1).reshape(RUNS, 15).mean(axis=1)
+    steady = labels[::15] == "GFSK"
+    assert ripple[steady].max() < ripple[~steady].min()

@@ -198,3 +198,10 @@ def test_overlap_agrees_with_comparing_every_pair(overlap, span):
     ]
     assert 0 < len(expected) < 200
     assert Query(overlap=overlap).select(records) == expected
+
+
+def test_annotations_never_grow_past_what_can_be_read_again(mstff, capture, monkeypatch):
+    monkeypatch.setattr("mstff.formats.sigmf_files.MAX_METADATA_BYTES", 600)
+    status, _, err = mstff("scan", capture, "--rate", "1M", "--annotate")
+    assert (status, "would pass 64 MiB" in err) == (1, True)
+    assert mstff("scan", capture.with_suffix(".sigmf-meta"))[0] == 0

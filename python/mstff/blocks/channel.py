@@ -20,7 +20,7 @@ PUBLISHED_SEED = 100
 """GNU Radio's fader has changed. This seed tilts a spectrum as the sets' own, 0x1337, did."""
 
 
-class channel(Guarded, gr.sync_block):
+class channel(Guarded, gr.basic_block):
     """RadioML's channel, afresh for each run. Each modulation's runs take the SNRs in turn."""
 
     def __init__(
@@ -38,11 +38,30 @@ class channel(Guarded, gr.sync_block):
         self._about = {"profile": profile, "seed": seed, "samples": self._run_len}
         self._rng = np.random.default_rng([seed, 1])  # not a transmitter's numbers
         self._turns: Counter[str] = Counter()
-        gr.sync_block.__init__(self, "channel", [np.complex64], [np.complex64])
+        gr.basic_block.__init__(self, "channel", [np.complex64], [np.complex64])
         self.set_output_multiple(self._run_len)
+        self.set_tag_propagation_policy(gr.TPP_DONT)
 
-    def work(self, input_items: Buffers, output_items: Buffers) -> int:
-        length, rng, label = self._run_len, self._rng, self._label()
+    def start(self) -> bool:
+        self._restarted = bool(self._turns)
+        return True
+
+    def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
+        return [self._run_len]
+
+    def general_work(self, input_items: Buffers, output_items: Buffers) -> int:
+        length, rng, first = self._run_len, self._rng, self.nitems_read(0)
+        tags = self.get_tags_in_window(0, 0, length)
+        truths = [
+            (t.offset - first, pmt.to_python(t.value)) for t in tags if str(t.key) == TRUTH_TAG
+        ]
+        restarted, self._restarted = self._restarted, False
+        if restarted and truths and truths[0][0]:  # GNU Radio dropped this burst's start
+            self.consume(0, truths[0][0])
+            return 0
+        if any(offset or truth["samples"] != length for offset, truth in truths):
+            raise InputError(f"a run is not one burst: send {length} samples, with no gap")
+        label = truths[0][1]["label"] if truths else ""
         snr_db = self._snrs_db[self._turns[label] % len(self._snrs_db)]
         self._turns[label] += 1
         sigma = (0.5 * 10 ** (-self._profile.true_snr_db(snr_db, label) / 10)) ** 0.5
@@ -51,14 +70,10 @@ class channel(Guarded, gr.sync_block):
         output_items[0][:length] = self._faded(input_items[0][:length]) + sigma * noise
         run = to_dict({**self._about, "label": label, "snr_db": snr_db})
         self.add_item_tag(0, self.nitems_written(0), pmt.intern(RUN_TAG), run)
+        for tag in tags:
+            self.add_item_tag(0, self.nitems_written(0) + tag.offset - first, tag.key, tag.value)
+        self.consume(0, length)
         return length
-
-    def _label(self) -> str:
-        tags = self.get_tags_in_window(0, 0, self._run_len, pmt.intern(TRUTH_TAG))
-        truths = [(tag.offset - self.nitems_read(0), pmt.to_python(tag.value)) for tag in tags]
-        if any(offset or truth["samples"] != self._run_len for offset, truth in truths):
-            raise InputError(f"a run is not one burst: send {self._run_len} samples, with no gap")
-        return truths[0][1]["label"] if truths else ""
 
     def _faded(self, samples: Samples) -> Samples:
         """At unit power, so that the SNR is what the label says."""

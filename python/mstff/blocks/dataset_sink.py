@@ -37,6 +37,11 @@ class dataset_sink(Guarded, gr.sync_block):
         self._missing = 0  # samples of the open run
         self.runs_done = 0
 
+    def start(self) -> bool:
+        """GNU Radio empties its buffers at a restart, so the open run is given up."""
+        self._missing = 0
+        return True
+
     def work(self, input_items: Buffers, output_items: Buffers) -> int:
         samples = input_items[0]
         between_tags(self, len(samples), lambda part: self._add(samples[part]), self._begin)
@@ -56,7 +61,7 @@ class dataset_sink(Guarded, gr.sync_block):
                 raise InputError(f"a run holds no window: give it {self._window_len + 2 * EDGE}")
             if run["samples"] * self._wanted > MOST_SAMPLES:
                 raise InputError("this data set would be over 4 GiB: make it in parts")
-            self._runs.append(run)
+            self._runs[self.runs_done :] = [run]
             self._parts, self._missing = [], run["samples"]
         return ()
 

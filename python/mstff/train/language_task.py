@@ -48,7 +48,7 @@ class Lesson(NamedTuple):
 
 
 class LanguageTask:
-    """BATok starts as that of `batok`, a classifier or an adapter, and else untrained, as the recipe's preset."""
+    """BATok is taken from `batok`, a classifier or an adapter. Without one it starts untrained."""
 
     def __init__(self, recipe: Recipe, team: Team, data: Instructions, batok: Model | None) -> None:
         own, known = {f.name for f in fields(Syllabus)}, {f.name for f in fields(Config)}

@@ -1,6 +1,9 @@
 """Find a user's labelled signals: in one folder a class, or in annotated SigMF recordings."""
 
+from bisect import bisect
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,8 +15,10 @@ from mstff.formats.sources import FORMATS, kind_of, open_source
 from mstff.inference.classifier import SignalClassifier
 from mstff.inference.front_end import Excerpt, FrontEnd
 from mstff.inference.listening import listen
+from mstff.query import energy
 from mstff.records import Sighting
 
+MOST_CLASSES = 100
 MOST_SIGNALS = 8  # of one class in one recording
 RIVAL = 0.2  # a capture's signals count down to this share of the energy of its strongest
 
@@ -75,8 +80,7 @@ def _signals(path: Path, reading: Reading) -> tuple[float, float, Iterator[Excer
 
 
 def _energy(excerpt: Excerpt) -> float:
-    where = excerpt.sighting
-    return float(10 ** (where.snr_db / 10) * where.bandwidth_hz * where.duration_s)
+    return energy(excerpt.sighting)
 
 
 def _with(signals: list[Excerpt], excerpt: Excerpt) -> list[Excerpt]:
@@ -99,12 +103,32 @@ def _annotated(path: Path, reading: Reading, classifier: SignalClassifier) -> li
     rate_hz, center_hz, excerpts = _signals(path, reading)
     # The model's own names may be `scan`'s, on signals that the user has not yet renamed.
     known = {"", *classifier.classes, *classifier.classes.values()}
-    notes = [n for n in sigmf_files.annotations(path, rate_hz, center_hz) if n.label not in known]
-    found: dict[str, list[Excerpt]] = {note.label: [] for note in notes}
+    notes = defaultdict(list)
+    for note in sigmf_files.annotations(path, rate_hz, center_hz):
+        if note.label not in known:
+            notes[note.label].append(note)
+    if len(notes) > MOST_CLASSES:
+        raise InputError(f"{path} has {len(notes)} new labels: give at most {MOST_CLASSES}")
+    marks = {label: _Marks(own) for label, own in notes.items()}
+    found: dict[str, list[Excerpt]] = {label: [] for label in marks}
     for excerpt in excerpts:
-        for label in {note.label for note in notes if _holds(note, excerpt.sighting)}:
+        for label in (label for label, own in marks.items() if own.hold(excerpt.sighting)):
             found[label] = _with(found[label], excerpt)
     return [Lesson(path, label, signals) for label, signals in found.items() if signals]
+
+
+class _Marks:
+    """The annotations of one class, in which only those near a signal's time are tried."""
+
+    def __init__(self, notes: list[Annotation]) -> None:
+        self._notes = sorted(notes, key=lambda note: note.start_s)
+        self._starts = [note.start_s for note in self._notes]
+        self._reach = [*accumulate((note.start_s + note.duration_s for note in self._notes), max)]
+
+    def hold(self, where: Sighting) -> bool:
+        first = bisect(self._reach, where.start_s)
+        near = range(first, bisect(self._starts, where.start_s + where.duration_s))
+        return any(_holds(self._notes[k], where) for k in near)
 
 
 def _holds(note: Annotation, where: Sighting) -> bool:

@@ -22,14 +22,13 @@ from mstff.inference.front_end import Excerpt
 from mstff.inference.taught import Taught, features
 from mstff.models.file import Model
 from mstff.train.examples import draw_examples
-from mstff.train.lessons import Lesson
+from mstff.train.lessons import MOST_CLASSES, Lesson
 
 FOLDS = 5
 VARIANTS = 1500  # of all the lessons together
 STRANGERS, TESTERS = 1200, 800  # synthetic signals of the shipped classes
 CLOCK_ERROR = 1.05  # between two transmitters of one kind
 OTHER_TIMING = (1.18, 4.0)  # a signal that is slower or faster by this much is another's
-MOST_CLASSES = 100
 
 
 class Row(NamedTuple):

@@ -50,8 +50,11 @@ class Annotations:
         if self._unsaved:
             start = time.monotonic()
             self._metadata["annotations"].sort(key=lambda entry: entry.get("core:sample_start", 0))
+            text = json.dumps(self._metadata, indent=2, ensure_ascii=False).encode()
+            if len(text) > sigmf_files.MAX_METADATA_BYTES:
+                raise InputError(f"{self._meta} would pass 64 MiB: use a log for so many records")
             with writing(self._meta) as file:
-                file.write(json.dumps(self._metadata, indent=2, ensure_ascii=False).encode())
+                file.write(text)
             self._due, self._unsaved = start + REST * (time.monotonic() - start), False
 
 
