@@ -1,5 +1,6 @@
 import json
 from dataclasses import asdict
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,6 +12,8 @@ import tiny_backbones
 
 from mstff.errors import InputError
 from mstff.formats import instructions
+from mstff.grammar.plans import next_words
+from mstff.grammar.slots import mask
 from mstff.models import file, networks
 from mstff.models.language import adapter
 from mstff.models.language.network import IGNORED, Config, Prompt, as_text
@@ -109,6 +112,16 @@ def test_cached_decoding_equals_uncached(network):
     assert len({reply.text for reply in cached}) > 3
 
 
+def test_a_grammar_keeps_even_an_untrained_model_to_its_plans(network):
+    questions = [mask(text, CLASSES) for text in ("any", "1 to 2 ms", "at 3 Hz after 4 s", "x y")]
+    grammars = [partial(next_words, question=question) for question in questions]
+    replies = network.reply([Prompt(q.text) for q in questions], 60, grammars=grammars)
+    for reply, grammar in zip(replies, grammars, strict=True):
+        words = [*reply.text.split(), ""]
+        assert all(word in grammar(words[:k]) for k, word in enumerate(words))
+        assert reply.probability > 0
+
+
 def test_an_anchor_and_its_signal_must_pair(network):
     tokens = network.hear(tone(512, 1.0))
     for prompt in (
@@ -164,7 +177,7 @@ def test_an_adapter_is_trained_and_scored_by_the_commands(mstff, folder, tmp_pat
     )
     scores = json.loads(text)
     assert (status, scores["direct"]["detection"]["questions"]) == (0, 1)
-    assert scores["measured"]["queries"]["refused"] == 1  # an untrained model does not guess
+    assert scores["measured"]["recognition"]["questions"] == 1
     again = "--start", out, "--rounds", 1, "--examples", 2, "--out", tmp_path / "again"
     assert mstff("train", "--instructions", data, *settings, "tune_batok=True", *again)[0] == 0
     assert instructions.load(data).classes == file.load(out, adapter=True).card.classes

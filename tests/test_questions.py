@@ -10,7 +10,7 @@ from mstff.errors import InputError
 from mstff.formats import instructions, sigmf_files
 from mstff.grammar import boxes
 from mstff.grammar.boxes import Frame, Written
-from mstff.grammar.plans import request_from
+from mstff.grammar.plans import next_words, request_from
 from mstff.grammar.slots import mask
 from mstff.query import Query
 
@@ -84,6 +84,8 @@ def test_every_wording_leads_back_to_its_exact_query(held_out):
             exact = draw_query(kind, frame, [], MODULATIONS, rng)
             question, plan = writer.write(exact)
             request = request_from(plan, mask(question, MODULATIONS), MODULATIONS)
+            words, masked = [*plan.split(), ""], mask(question, MODULATIONS)
+            assert all(word in next_words(words[:k], masked) for k, word in enumerate(words))
             query = request.until(frame.stop_s)
             assert (*query.band_hz, *query.time_s) == pytest.approx(
                 (*exact.query.band_hz, *exact.query.time_s)

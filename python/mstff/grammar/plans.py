@@ -30,6 +30,23 @@ class Request(NamedTuple):
         return replace(self.query, time_s=(end_s - self.last_s, math.inf))
 
 
+def next_words(words: list[str], question: Masked) -> list[str]:
+    """What may follow these words of a plan. An empty word ends it."""
+    if not words:
+        return [FIND, NAME, REFUSE]
+    if words[0] != FIND or words[-1] in RANK_NAMES:
+        return [""]
+    place, has_letter = divmod(len(words) - 1, 2)
+    if place < len(question.quantities):
+        fitting = [
+            r for r, unit in ROLES.items() if unit in (None, question.quantities[place].unit)
+        ]
+        return fitting if has_letter else [ascii_uppercase[place]]
+    if words[-1] == "overlap":
+        return ["time", "frequency"]
+    return ["", *RANK_NAMES] + ["overlap"] * ("overlap" not in words)
+
+
 def request_from(plan: str, question: Masked, classes: Mapping[str, str]) -> Request | None:
     """None, unless the plan gives each of the question's quantities one role that fits it."""
     if re.search(r"\d", question.text):

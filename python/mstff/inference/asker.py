@@ -5,12 +5,13 @@
 """
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from mstff.classes import FAMILIES, UNKNOWN
 from mstff.errors import InputError
 from mstff.grammar import boxes
-from mstff.grammar.plans import Job, Request, request_from
+from mstff.grammar.plans import Job, Request, next_words, request_from
 from mstff.grammar.slots import mask
 from mstff.inference import prompts
 from mstff.inference.classifier import SIGNAL_MODEL, ModelName, SignalClassifier
@@ -83,7 +84,9 @@ class Asker:
 
     def read(self, questions: Sequence[str]) -> list[Request | None]:
         masked = [mask(question, self._classes) for question in questions]
-        replies = self.network.reply(list(map(prompts.for_plan, masked)), MOST_TOKENS["plan"])
+        grammars = [partial(next_words, question=question) for question in masked]
+        asked = list(map(prompts.for_plan, masked))
+        replies = self.network.reply(asked, MOST_TOKENS["plan"], grammars=grammars)
         return [
             request_from(reply.text, question, self._classes) if reply.probability > SURE else None
             for question, reply in zip(masked, replies, strict=True)

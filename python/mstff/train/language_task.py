@@ -32,9 +32,9 @@ MOST_ALIGNED = 4096
 class Syllabus:
     """The first three are shares of the examples."""
 
-    plans: float = 0.66
-    recognition: float = 0.26
-    boxes: float = 0.08
+    plans: float = 0.88
+    recognition: float = 0.08
+    boxes: float = 0.04
     modality: str | None = None  # in place of each item's own
     aligning_steps: int = 1500
     cached: int = 4096  # images, and signals
