@@ -48,7 +48,7 @@ def compare_signals(sets, plot):
 def compare_models(sets, models):
     row = table("Model", "Windows", "Overall, %", "0 dB and up, %")
     for model in models:
-        classifier = WindowClassifier(model)
+        classifier = WindowClassifier(*model.split(":"))
         for title, (x, y, z) in sets.items():
             right = (
                 np.array([*classifier.card.classes])[classifier(unit_power(x))[0].argmax(1)] == y
@@ -63,7 +63,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("genuine", type=Path)
     parser.add_argument("--plot", type=Path, default="spectra.png")
-    parser.add_argument("--models", nargs="*", default=["radioml-fast"])
+    parser.add_argument(
+        "--models",
+        nargs="*",
+        metavar="NAME[:DEVICE]",
+        default=["radioml-fast", "radioml", "radioml:cpu"],
+    )
     parser.add_argument("--windows", type=int, default=220, help="for each class and SNR")
     args = parser.parse_args()
     stored = np.load(args.genuine)

@@ -46,7 +46,7 @@ def every_window(folder, model, windows):
         ("Command", run.seconds),
         ("Python", best_seconds(in_python)),
     ):
-        row(name, f"{windows / seconds:,.0f}", f"{windows / seconds / baseline:.0f}")
+        row(name, f"{windows / seconds:,.0f}", f"{windows / seconds / baseline:.3g}")
 
 
 def one_channel(folder):

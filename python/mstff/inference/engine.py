@@ -53,7 +53,6 @@ class GraphEngine:
         self._batok = Config(**model.card.config) if model.card.network == "batok" else None
 
     def _open(self, threads: int) -> Any:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
 
         options = onnxruntime.SessionOptions()

@@ -1,7 +1,6 @@
 """Run a graph's large layers in 8-bit integers. The model keeps its weights in full."""
 
 import logging
-import os
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,6 +10,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import onnx
+from onnxruntime import quantization
 
 from mstff.models.file import Model
 
@@ -19,9 +19,6 @@ LEAST_WEIGHTS = 8192  # a smaller layer gains nothing, and the first ones see fa
 
 def quantised(model: Model, inputs: np.ndarray) -> Model:
     """`inputs`, (windows, 2, length), set each layer's range."""
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    from onnxruntime import quantization
-
     graph = onnx.load_from_string(model.graph)
     sizes = {tensor.name: prod(tensor.dims) for tensor in graph.graph.initializer}
     large = [

@@ -1,6 +1,5 @@
 """What differs between the vision-language models that BATok can join."""
 
-import os
 from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple
 
@@ -138,7 +137,6 @@ KINDS = {"idefics3": SmolVLM, "smolvlm": SmolVLM, "llava": LLaVA, "qwen3_vl": Qw
 
 def fetched(name: str, load: Callable[..., Any]) -> Any:
     """`load(name, local_files_only=…)`. The network is used only if the cache lacks the model."""
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:

@@ -1,0 +1,151 @@
+"""`ask`: accuracy both ways, an image-only adapter against one with BATok, and speed."""
+
+import argparse
+import json
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from timing import MSTFF, best_seconds, command, table
+
+from mstff.inference.tuning import Tuning
+from mstff.synth.scenes import Plan, make_scene
+
+MEASURES = {
+    "Recognition, accuracy": ("recognition", "accuracy"),
+    "Recognition, says `unknown`": ("recognition", "unknown"),
+    "Recognition, macro-F1": ("recognition", "macro_f1"),
+    "Recognition, parse rate": ("recognition", "parsed"),
+    "Detection, class-aware F1": ("detection", "class_f1"),
+    "Detection, F1": ("detection", "f1"),
+    "Detection, mean IoU": ("detection", "mean_iou"),
+    "Detection, parse rate": ("detection", "parsed"),
+    "Grounding, F1": ("grounding", "f1"),
+    "Grounding, mean IoU": ("grounding", "mean_iou"),
+    "Grounding, parse rate": ("grounding", "parsed"),
+    "Empty-set accuracy": ("no match", "accuracy"),
+}
+QUESTION = "Which FSK signal above 433.5 MHz lasts the longest?"
+
+
+def mstff(*arguments):
+    return subprocess.check_output([MSTFF, *map(str, arguments)], text=True)
+
+
+def questions(folder):
+    """Its scenes are other than those that the shipped adapter learnt from."""
+    if not (folder / "set/instructions.jsonl").exists():
+        sizes = "--count", 800, "--questions", 10, "--seed", 2
+        mstff("generate", "instructions", *sizes, "--out", folder / "set", "--force")
+    return folder / "set"
+
+
+def scores(folder, *options):
+    return json.loads(mstff("evaluate", questions(folder), "--json", *options))
+
+
+def cell(group, key):
+    return f"{group[key]:.3f} ({group['questions']})" if group else ""
+
+
+def side_by_side(title, columns):
+    row = table(f"{title} (questions)", *columns)
+    for name, (job, key) in MEASURES.items():
+        row(name, *(cell(one.get(job), key) for one in columns.values()))
+    return row
+
+
+def accuracy(folder):
+    measured = scores(folder, "--way", "measured")["measured"]
+    report = scores(folder, "--way", "direct", "--count", 200)
+    direct = report["direct"]
+    row = side_by_side("Measure", {"Measured way": measured, "Direct way": direct})
+    for kind, one in measured["by_type"].items():
+        row(f"Grounding F1, {kind}", cell(one, "f1"), cell(direct["by_type"].get(kind), "f1"))
+    row("The query is exact", cell(measured["queries"], "exact"), "")
+    row("Refused, though it had a query", cell(measured["queries"], "refused"), "")
+    row("Refused, as it had none", cell(measured["unanswerable"], "refused"), "")
+
+    row = table("Direct way, given", "Recognition", "Detection F1", "Grounding F1")
+    for name, one in direct["by_modality"].items():
+        keys = ("recognition", "accuracy"), ("detection", "f1"), ("grounding", "f1")
+        row(name.capitalize(), *(cell(one.get(job), key) for job, key in keys))
+
+    row = table("Recognition from I/Q alone", "Accuracy", "Parse rate")
+    names = {"head": "BATok's own head", "tokens": "Language model", "shuffled": "Signals swapped"}
+    for key, name in names.items():
+        row(name, *(cell(report["signal_only"][key], part) for part in ("accuracy", "parsed")))
+
+
+def comparison(folder):
+    budget = "--start", "air-batok", "--rounds", 2, "--examples", 240, "--learning-rate", 2e-3
+    columns = {}
+    for name, modality, more in (
+        ("Image only", "image", ["modality=image"]),
+        ("With BATok", "both", []),
+    ):
+        if not (out := folder / f"{modality}.mstff").exists():
+            shares = "--set", "plans=0", "recognition=0.65", "boxes=0.35", *more
+            mstff("train", "--instructions", questions(folder), *budget, *shares, "--out", out)
+        options = "--way", "direct", "--modality", modality, "--count", 80
+        columns[name] = scores(folder, "--adapter", out, *options)["direct"]
+    side_by_side("480 examples each", columns)
+
+
+def through_the_block(path, seconds):
+    import pmt
+    from gnuradio import blocks, gr
+
+    import mstff.blocks
+
+    graph, store = gr.top_block(), blocks.message_debug()
+    block = mstff.blocks.ask(2.4e6, 433.92e6, seconds)
+    graph.connect(blocks.file_source(8, str(path), True), blocks.throttle(8, 2.4e6), block)
+    graph.msg_connect(block, "answers", store, "store")
+
+    def ask():
+        before = store.num_messages()
+        block.to_basic_block()._post(pmt.intern("questions"), pmt.intern(QUESTION))
+        while store.num_messages() == before:
+            time.sleep(0.01)
+
+    graph.start()
+    time.sleep(seconds + 0.5)
+    best = best_seconds(ask)
+    graph.stop()
+    graph.wait()
+    return best
+
+
+def speed(folder):
+    from mstff.inference.asker import Asker
+
+    asker, rng, tuning = Asker(), np.random.default_rng(), Tuning(2.4e6, 433.92e6)
+    row = table("Seconds of 2.4 MS/s", "Python, s", "Block, s", "Command, s", "Direct way, s")
+    for scenes in (1, 6, 60):
+        plan = Plan(center_hz=433.92e6, length=240_000)
+        samples = np.concatenate([make_scene(plan, rng)[0] for _ in range(scenes)])
+        samples.tofile(path := folder / "band.cf32")
+        measured, direct = (
+            best_seconds(lambda x=samples, way=way: asker.ask(QUESTION, [x], tuning, way), repeats)
+            for way, repeats in (("measured", 3), ("direct", 1))
+        )
+        whole = command(MSTFF, "ask", path, QUESTION, "--rate", "2.4M", "--freq", "433.92M")
+        times = measured, through_the_block(path, scenes / 10), whole.seconds, direct
+        row(scenes / 10, *(f"{seconds:.2f}" for seconds in times))
+
+
+def main():
+    jobs = {job.__name__: job for job in (accuracy, comparison, speed)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("job", choices=jobs)
+    parser.add_argument("folder", nargs="?", type=Path, help="keeps the set and the adapters")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        jobs[args.job](args.folder or Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
