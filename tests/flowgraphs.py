@@ -1,11 +1,13 @@
 """Run blocks under GNU Radio's real scheduler."""
 
 import threading
+import time
 
 import numpy as np
 import pmt
 from gnuradio import blocks, gr
 
+from mstff.blocks.base import WORK_DONE, Guarded
 from mstff.blocks.messages import record_from
 
 
@@ -53,3 +55,21 @@ def pdus_of(*chain, port="records", then=None, most_items=10_000_000):
 
 def records_of(*chain, **options):
     return [record_from(pdu) for pdu in pdus_of(*chain, **options)]
+
+
+class dribble(Guarded, gr.sync_block):
+    """Gives samples in pieces of random sizes, and waits at `limit`."""
+
+    def __init__(self, samples, seed=0, limit=None):
+        gr.sync_block.__init__(self, "dribble", None, [np.complex64])
+        self.samples, self.rng = samples, np.random.default_rng(seed)
+        self.sent, self.limit = 0, limit or len(samples)
+
+    def work(self, input_items, output_items):
+        if self.sent == len(self.samples):
+            return WORK_DONE
+        size = min(int(2 ** self.rng.uniform(0, 16)), len(output_items[0]), self.limit - self.sent)
+        output_items[0][:size] = self.samples[self.sent :][:size]
+        self.sent += size
+        time.sleep(0 if size else 0.005)
+        return size

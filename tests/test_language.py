@@ -178,8 +178,10 @@ def test_an_adapter_is_trained_and_scored_by_the_commands(mstff, folder, tmp_pat
     scores = json.loads(text)
     assert (status, scores["direct"]["detection"]["questions"]) == (0, 1)
     assert scores["measured"]["recognition"]["questions"] == 1
-    again = "--start", out, "--rounds", 1, "--examples", 2, "--out", tmp_path / "again"
-    assert mstff("train", "--instructions", data, *settings, "tune_batok=True", *again)[0] == 0
+    again = "--start", out, "--examples", 2, "--rounds", 1, "--learning-rate", 1e-9
+    assert mstff("train", "--instructions", data, *settings, *again, "--out", f"{out}2")[0] == 0
+    first, second = (file.load(f"{out}{end}", adapter=True).weights for end in ("", "2"))
+    assert all(np.allclose(first[name], second[name], atol=1e-6) for name in first)
     assert instructions.load(data).classes == file.load(out, adapter=True).card.classes
 
 

@@ -6,35 +6,17 @@ import time
 import numpy as np
 import pytest
 import zmq
-from flowgraphs import finish
+from flowgraphs import dribble, finish
 from gnuradio import blocks, gr
 from signals import three_bursts
 
 import mstff.blocks as ours
-from mstff.blocks.base import WORK_DONE, Guarded
+from mstff.blocks.base import Guarded
 from mstff.formats import datasets
 
 RATE = 1e6
 SAMPLES = np.concatenate([three_bursts(), three_bursts()])
 HALF = len(SAMPLES) // 2  # between two bursts
-
-
-class dribble(Guarded, gr.sync_block):
-    """Gives samples in pieces of random sizes, and waits at `limit`."""
-
-    def __init__(self, samples, seed=0, limit=None):
-        gr.sync_block.__init__(self, "dribble", None, [np.complex64])
-        self.samples, self.rng = samples, np.random.default_rng(seed)
-        self.sent, self.limit = 0, limit or len(samples)
-
-    def work(self, input_items, output_items):
-        if self.sent == len(self.samples):
-            return WORK_DONE
-        size = min(int(2 ** self.rng.uniform(0, 16)), len(output_items[0]), self.limit - self.sent)
-        output_items[0][:size] = self.samples[self.sent :][:size]
-        self.sent += size
-        time.sleep(0 if size else 0.005)
-        return size
 
 
 def stream_chain(flowgraph, head, *chain, vlen, kind=blocks.vector_sink_f):

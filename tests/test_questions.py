@@ -59,6 +59,8 @@ def test_a_question_of_the_wrong_length_is_refused(question):
         ("after 5", "find"),
         ("above 433,92 MHz", "find A above"),
         ("at 1 MHz or 2 MHz", "find A at B at"),
+        ("signals wider than 2 kHz", "find A above"),
+        ("all that is not FSK", "find"),
         ("is this FSK", "name"),
         ("the best", "find best"),
         ("hello", "no"),

@@ -7,7 +7,7 @@ MENDS = {
     "PyQt5": "run `pip install PyQt5`, or `apt install python3-pyqt5`",
     **dict.fromkeys(["gnuradio", "pmt"], GNU_RADIO),
     **dict.fromkeys(["matplotlib", "onnx", "sklearn", "torch"], TRAIN_EXTRA),
-    **dict.fromkeys(["peft", "PIL", "tomli", "transformers"], ASK_EXTRA),
+    **dict.fromkeys(["huggingface_hub", "peft", "PIL", "tomli", "transformers"], ASK_EXTRA),
 }
 
 

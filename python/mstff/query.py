@@ -48,6 +48,8 @@ def whole_signals(records: Iterable[Record]) -> list[Record]:
         max(pieces, key=lambda piece: piece.duration_s * piece.confidence)._replace(
             start_s=pieces[0].start_s, duration_s=time_of(pieces[-1])[1] - pieces[0].start_s
         )
+        if len(pieces) > 1
+        else pieces[0]
         for pieces in by_id.values()
     ]
 

@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--optimiser", choices=["muon", "paper"], default="muon", help="paper: AdamW with restarts")
     add("--no-augment", dest="augment", action="store_false", help="use --data's windows as is")
     add("--teacher", metavar="MODEL", help="also learn this model's answers on --data")
-    add("--start", metavar="MODEL", help="from these weights; an adapter, from this BATok")
+    add("--start", metavar="MODEL", help="from these weights, or for an adapter, this BATok")
     add("--without", nargs="+", default=(), metavar="CLASS", help="leave these classes out")
     add("--seed", type=options.seed, default=0)
     add("--device", choices=["auto", "cpu", "cuda"], default="auto")

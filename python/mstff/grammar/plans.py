@@ -17,6 +17,12 @@ _PLAN = re.compile(
     rf"{FIND}(?P<roles>(?: [A-Z] (?:{'|'.join(ROLES)}))*)"
     rf"(?: overlap (?P<overlap>time|frequency))?(?: (?P<rank>{'|'.join(RANK_NAMES)}))?"
 )
+_BEYOND = re.compile(
+    r"\d|\b(not|non|except|excluding|without|outside|other than)\b|n't\b"
+    r"|\b(wider|narrower|longer|shorter|stronger|weaker) than|\b(Hz wide|s long)\b"
+    r"|\b(lasting|(band)?width|duration)( (of|is|above|below|over|under|between))+ [A-Z] "
+)
+"""A number without a unit, a negation, or a limit on size: a guess would give the wrong signals."""
 
 
 class Request(NamedTuple):
@@ -49,7 +55,7 @@ def next_words(words: list[str], question: Masked) -> list[str]:
 
 def request_from(plan: str, question: Masked, classes: Mapping[str, str]) -> Request | None:
     """None, unless the plan gives each of the question's quantities one role that fits it."""
-    if re.search(r"\d", question.text):
+    if _BEYOND.search(question.text):
         return None
     if plan == NAME and not question.quantities and not question.names:
         return Request("recognition")

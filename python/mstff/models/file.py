@@ -75,7 +75,7 @@ def load(name_or_path: str | Path, adapter: bool | None = False) -> Model:
 
 
 def _read(name_or_path: str | Path, names: list[str]) -> Model:
-    shipped = name_or_path in names
+    shipped = name_or_path in (*shipped_names(), *shipped_names(adapters=True))
     path = SHIPPED / f"{name_or_path}{SUFFIX}" if shipped else Path(name_or_path).expanduser()
     if not path.is_file():
         mend = f"give a model file, or one of {', '.join(names)}"

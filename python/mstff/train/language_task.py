@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -36,6 +36,7 @@ class Syllabus:
     recognition: float = 0.08
     boxes: float = 0.04
     modality: str | None = None  # in place of each item's own
+    emphasis: dict[str, float] = field(default_factory=dict)  # on the plans of a type of question
     aligning_steps: int = 1500
     cached: int = 4096  # images, and signals
 
@@ -48,9 +49,9 @@ class Lesson(NamedTuple):
 
 
 class LanguageTask:
-    """BATok is taken from `batok`, a classifier or an adapter. Without one it starts untrained."""
+    """`start` gives BATok, or, if it is an adapter of the same settings, every weight."""
 
-    def __init__(self, recipe: Recipe, team: Team, data: Instructions, batok: Model | None) -> None:
+    def __init__(self, recipe: Recipe, team: Team, data: Instructions, start: Model | None) -> None:
         own, known = {f.name for f in fields(Syllabus)}, {f.name for f in fields(Config)}
         if strangers := set(recipe.settings) - own - known:
             choices = ", ".join(sorted(own | known))
@@ -59,10 +60,10 @@ class LanguageTask:
         if self._syllabus.modality not in (None, *MODALITIES):
             raise InputError(f"modality is {self._syllabus.modality!r}: choose from {MODALITIES}")
         sizes, weights = (
-            _batok_of(batok) if batok else (networks.preset("batok", recipe.preset, 1), {})
+            _batok_of(start) if start else (networks.preset("batok", recipe.preset, 1), {})
         )
         chosen = {k: v for k, v in recipe.settings.items() if k in known}
-        config = replace(Config(batok=sizes, tune_batok=not batok), **chosen)
+        config = replace(Config(batok=sizes, tune_batok=not start), **chosen)
         self.recipe, self.team, self._data = recipe, team, data
         self.card = Card("language", asdict(config), data.classes)
         self.about: dict[str, Any] = {"items": len(data.items)}
@@ -71,18 +72,21 @@ class LanguageTask:
             raise InputError("this set has nothing to train on: give it more recordings")
         torch.manual_seed(recipe.seed)
         self.network = adapter.build(self.card).to(team.device).eval()
-        self.network.batok.load_state_dict(weights, strict=bool(batok))
+        self.network.batok.load_state_dict(weights, strict=bool(start))
+        self.continues = bool(start and start.card.config == self.card.config)
+        if start and self.continues:
+            adapter.load_weights(self.network, start)
         self._prompts = ItemPrompts(self.network, data, self._syllabus.cached)
 
     def _pool(self, items: list[Item]) -> list[tuple[Lesson, float]]:
         """Every lesson, with its chance. A wording that recurs is drawn less than it recurs."""
         modality, pools = self._syllabus.modality, defaultdict(list)
         texts = [mask(item.question, self._data.classes).text for item in items]
-        repeats = Counter(texts)
+        repeats, emphasis = Counter(texts), self._syllabus.emphasis
         for item, text in zip(items, texts, strict=True):
             item = replace(item, modality=modality or item.modality)
             lesson = Lesson(item, "plans", "", len(f"{text} {item.plan}".split()))
-            pools["plans"].append((lesson, repeats[text] ** -0.5))
+            pools["plans"].append((lesson, emphasis.get(item.kind, 1) * repeats[text] ** -0.5))
             if item.answer:
                 subject = "recognition" if item.job == "recognition" else "boxes"
                 lesson = Lesson(item, subject, item.modality, len(item.question + 3 * item.answer))
@@ -164,7 +168,7 @@ def _batok_of(model: Model) -> tuple[dict[str, Any], dict[str, Tensor]]:
 
 def train_adapter(task: LanguageTask, checkpoint: Path) -> Model | None:
     """Only the team's leader gets the adapter."""
-    if task.team.leads and not checkpoint.exists():  # the others get its weights in `fit`
+    if task.team.leads and not (task.continues or checkpoint.exists()):  # `fit` shares its weights
         task.align()
     watched = task.draw(
         "validation", WATCHED, np.random.default_rng([task.recipe.seed, VALIDATION])

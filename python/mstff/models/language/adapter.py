@@ -29,14 +29,17 @@ def pack(network: SignalLanguageModel, card: Card) -> Model:
     return Model(card, {name: value.cpu().contiguous().numpy() for name, value in own.items()}, b"")
 
 
-def restore(model: Model, backbone: str | None = None) -> SignalLanguageModel:
-    """For answering: LoRA is added into the backbone's own matrices."""
-    network = build(model.card, backbone)
+def load_weights(network: SignalLanguageModel, model: Model) -> None:
     shapes = {name: tuple(value.shape) for name, value in _own(network).items()}
     if shapes != {name: value.shape for name, value in model.weights.items()}:
         made_for = model.card.config["backbone"]
         raise InputError(f"this adapter does not fit {network.config.backbone}: use {made_for}")
     network.load_state_dict({k: torch.tensor(v) for k, v in model.weights.items()}, strict=False)
+
+
+def restore(model: Model, backbone: str | None = None) -> SignalLanguageModel:
+    """For answering: LoRA is added into the backbone's own matrices."""
+    load_weights(network := build(model.card, backbone), model)
     for layer in network.modules():
         if isinstance(layer, peft.tuners.lora.LoraLayer):
             layer.merge()

@@ -1,11 +1,15 @@
 """What differs between the vision-language models that BATok can join."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
 import transformers
+from huggingface_hub import snapshot_download
+from huggingface_hub import utils as hub_utils
 from PIL import Image
 from torch import Tensor, nn
 from transformers.models.clip.image_processing_pil_clip import CLIPImageProcessorPil
@@ -13,6 +17,8 @@ from transformers.models.idefics3.image_processing_pil_idefics3 import Idefics3I
 from transformers.models.qwen2_vl.image_processing_pil_qwen2_vl import Qwen2VLImageProcessorPil
 
 from mstff.errors import InputError
+
+NEEDED = ["*.jinja", "*.json", "*.model", "*.safetensors", "*.txt"]
 
 
 class Piece(NamedTuple):
@@ -136,17 +142,18 @@ KINDS = {"idefics3": SmolVLM, "smolvlm": SmolVLM, "llava": LLaVA, "qwen3_vl": Qw
 
 
 def fetched(name: str, load: Callable[..., Any]) -> Any:
-    """`load(name, local_files_only=…)`. The network is used only if the cache lacks the model."""
+    """`load(name, local_files_only=True)`, after a download if the cache lacks the model."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+    with suppress(OSError, ValueError):
+        return load(name, local_files_only=True)
     try:
+        if not Path(name).is_dir():
+            hub_utils.enable_progress_bars()
+            snapshot_download(name, allow_patterns=NEEDED)
         return load(name, local_files_only=True)
     except InputError:
         raise
-    except (OSError, ValueError):
-        pass
-    try:
-        return load(name, local_files_only=False)
     except (OSError, ValueError) as error:
         mend = f"run `hf download {name} --exclude 'onnx/*'` with a network, or name its folder"
         raise InputError(f"the model {name} is not on this machine: {mend}") from error
