@@ -17,6 +17,7 @@ from mstff.formats import sigmf_files
 from mstff.inference.per_window import PerWindow
 from mstff.inference.scanner import Scanner
 from mstff.inference.tokenizer import Tokenizer
+from mstff.synth.radioml import make_radioml
 from mstff.synth.scenes import Plan, make_scene
 
 RATE, SCENE_LEN = 2.4e6, 240_000
@@ -85,7 +86,7 @@ def sent(runs):
 @cache
 def windows(count):
     path = FOLDER / f"windows-{count}.h5"
-    command(MSTFF, "generate", "radioml", "--windows", count // 220, "--out", path, repeats=1)
+    make_radioml(path, "2016.10b", count // 200)
     return path
 
 
@@ -160,7 +161,7 @@ JOBS = {
     "`transmitter`, `channel`, `dataset_sink`": ("runs", (2, 20, 200), sent),
     "`evaluate`, data set": (
         "windows",
-        (1100, 4400, 44_000),
+        (1000, 4000, 40_000),
         lambda n: run("evaluate", windows(n), "--part", "all", "--out", "OUT/report"),
     ),
     "`train`": ("signals", (32, 128, 1280), lambda n: run("train", *TRAIN, n)),

@@ -1,5 +1,7 @@
 """Each class of the transmitter, by demodulation or by a property from theory."""
 
+import itertools
+
 import numpy as np
 import pytest
 from scipy import signal, stats
@@ -7,6 +9,7 @@ from scipy import signal, stats
 from mstff.blocks.waveforms import MAKERS, analogue, keyed, linear, render, spread
 from mstff.classes import MODULATIONS
 from mstff.dsp import constellations
+from mstff.synth.bank import make_bank
 
 LENGTH = 16384
 SEEDS = range(5)
@@ -145,3 +148,14 @@ def test_stereo_wbfm_carries_a_pilot_at_19_khz():
         pilot_hz = 2 * abs(np.mean(deviation_hz * np.exp(-2j * np.pi * cycles)))
         stereo += pilot_hz == pytest.approx(0.09 * 75_000, rel=0.1)
     assert stereo >= 4
+
+
+def test_a_bank_is_the_same_in_one_process_and_in_several(monkeypatch):
+    alone = make_bank(8, 4096, 3)
+    monkeypatch.setattr("mstff.synth.sharing.monotonic", itertools.count(step=10).__next__)
+    np.testing.assert_allclose(make_bank(8, 4096, 3).waveforms, alone.waveforms, atol=1)
+
+
+def test_a_short_burst_is_never_only_a_pause():
+    rng = np.random.default_rng(0)
+    assert all(render("OOK", 128, rng).any() for _ in range(40))

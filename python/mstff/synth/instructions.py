@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from tqdm import tqdm
 
 from mstff.classes import MODULATIONS, UNKNOWN, spelling
 from mstff.dsp.arrays import pick
@@ -21,6 +20,7 @@ from mstff.inference.observation import Observation
 from mstff.query import Query, band_of, time_of
 from mstff.records import Record
 from mstff.synth.questions import TERMS, Exact, Writer, draw_query
+from mstff.synth.sharing import shared
 
 PARTS = {"training": 0.8, "validation": 0.05, "test": 0.15}
 ONE_SIGNAL = {"both": 0.15, "signal": 0.75, "image": 0.1}
@@ -44,14 +44,12 @@ def make_instructions(
     order = np.random.default_rng(seed).permutation(len(recordings))
     parts = np.digitize((order + 0.5) / len(order), np.cumsum(list(PARTS.values())))
     scenes, classes = [], dict(MODULATIONS)
-    for number, path in enumerate(tqdm(recordings, unit="recording", disable=None)):
-        observation, image = Observation.read(path), f"images/{number:06}.png"
-        with writing(folder / image) as file:
-            Image.fromarray(observation.image()).save(file, "PNG", compress_level=1)
-        truth = truth_of(path, observation)
+    images = [f"images/{number:06}.png" for number in range(len(recordings))]
+    jobs = [(path, folder.resolve() / name) for path, name in zip(recordings, images, strict=True)]
+    for number, (frame, truth) in enumerate(shared(_look, jobs, "recording")):
         classes |= {one.label: one.family for one in truth}
-        place = Path(os.path.relpath(path, folder.resolve())).as_posix()
-        scenes.append(((place, image, list(PARTS)[parts[number]]), observation.frame, truth))
+        place = Path(os.path.relpath(recordings[number], folder.resolve())).as_posix()
+        scenes.append(((place, images[number], list(PARTS)[parts[number]]), frame, truth))
 
     items = []
     for number, (where, frame, truth) in enumerate(scenes):
@@ -67,7 +65,14 @@ def make_instructions(
     return Instructions(folder, classes, items)
 
 
-def truth_of(recording: Path, observation: Observation) -> list[Record]:
+def _look(recording: Path, image: Path) -> tuple[Frame, list[Record]]:
+    observation = Observation.read(recording)
+    with writing(image) as file:
+        Image.fromarray(observation.image()).save(file, "PNG", compress_level=1)
+    return observation.frame, _truth_of(recording, observation)
+
+
+def _truth_of(recording: Path, observation: Observation) -> list[Record]:
     """Annotations as records, in order of time. An SNR that they lack is measured."""
     tuning, truth = observation.tuning, []
     notes = sigmf_files.annotations(recording, tuning.rate_hz, tuning.center_hz)

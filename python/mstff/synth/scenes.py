@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 from scipy import fft
-from tqdm import tqdm
 
 from mstff.blocks.waveforms import MAKERS, check_label, render
 from mstff.dsp.arrays import Samples, log_uniform
@@ -15,6 +14,7 @@ from mstff.formats import sigmf_files
 from mstff.formats.atomic import check_target
 from mstff.formats.sigmf_files import Annotation
 from mstff.inference.tuning import Tuning
+from mstff.synth.sharing import shared
 
 LENGTHS = (1 << 16, 1 << 25)
 WIDTHS = (0.015, 0.15)  # of the sample rate
@@ -70,10 +70,14 @@ def write_scenes(
     for path in paths:
         check_target(path, overwrite)
         check_target(path.with_suffix(".sigmf-data"), overwrite)
-    for number, path in enumerate(tqdm(paths, unit="scene", disable=None)):
-        samples, truth = make_scene(plan, np.random.default_rng([seeds[0], number, *seeds[1:]]))
-        sigmf_files.write(path, samples, plan.rate_hz, plan.center_hz, truth)
-    return paths
+    jobs = [(plan, path.resolve(), [seeds[0], k, *seeds[1:]]) for k, path in enumerate(paths)]
+    return list(shared(_write_scene, jobs, "scene"))
+
+
+def _write_scene(plan: Plan, path: Path, seeds: list[int]) -> Path:
+    samples, truth = make_scene(plan, np.random.default_rng(seeds))
+    sigmf_files.write(path, samples, plan.rate_hz, plan.center_hz, truth)
+    return path
 
 
 def _tone(length: int, frequency: float, gain: complex) -> Samples:

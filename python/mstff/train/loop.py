@@ -74,9 +74,7 @@ def train(task: Task, checkpoint: Path, start: Model | None = None) -> Model | N
 def fit(network: nn.Module, task: Course, validation: Sequence[Any], checkpoint: Path) -> None:
     """Train in place: from the start, or from `checkpoint` if it exists."""
     recipe, team = task.recipe, task.team
-    for layer in network.to(team.device).modules():
-        if isinstance(layer, nn.Conv2d):
-            layer.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    networks.place(network, team.device)
     optimiser, done = make_optimiser(network, recipe), 0
     if state := team.gather(_saved(checkpoint, task) if team.leads else None)[0]:
         network.load_state_dict(state["network"], strict=False)

@@ -49,4 +49,5 @@ def render(
         total = next_fast_len(length + int(2 * SETTLING * ratio) + 1)
         count = round(total / ratio)
         samples = resample(MAKERS[label](rng, count)[:count].astype(np.complex64), total)
-    return unit_power(samples[int(SETTLING * ratio) :][:length])
+    samples = unit_power(samples[int(SETTLING * ratio) :][:length])
+    return samples if samples.any() else render(label, length, rng, width)  # not only a pause

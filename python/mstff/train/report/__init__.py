@@ -19,7 +19,7 @@ from mstff.train.report.outputs import collect
 def write_report(
     model: Model, dataset: Dataset, rows: Integers, folder: Path, device: torch.device
 ) -> dict[str, Any]:
-    network = networks.restore(model).to(device)
+    networks.place(network := networks.restore(model), device)
     outputs = collect(network, model.card, dataset, rows, device)
     report = {"version": 1, "data": dataset.about, "accuracy": metrics.accuracy(outputs)}
     if isinstance(network, MSTFFNet):

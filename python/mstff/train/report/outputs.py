@@ -14,7 +14,7 @@ from mstff.models.batok.network import BATok
 from mstff.models.file import Card
 from mstff.models.mstffnet.network import MSTFFNet
 
-BATCH_SAMPLES = 1 << 14
+BATCH_WORK = 1 << 33  # samples times parameters, so that activations stay in the cache
 
 
 class Outputs(NamedTuple):
@@ -37,8 +37,8 @@ def collect(
         raise InputError(
             f"the model reads {length} samples, not {dataset.window_len}: train one with --data"
         )
-    parts = []
-    for batch in np.array_split(rows, min(len(rows) * length // BATCH_SAMPLES + 1, len(rows))):
+    parts, work = [], len(rows) * length * sum(p.numel() for p in network.parameters())
+    for batch in np.array_split(rows, min(work // BATCH_WORK + 1, len(rows))):
         iq = torch.as_tensor(as_planes(unit_power(dataset.take(batch))), device=device)
         if isinstance(network, MSTFFNet):
             logits, snr_logits, features, *_ = network.features(iq)

@@ -68,7 +68,7 @@ def _tsne(outputs: Outputs) -> Figure:
         rows = rng.permutation(np.flatnonzero(outputs.snr_db == level))[:TSNE_POINTS]
         points = np.zeros((len(rows), 2))
         if len(rows) > 2:
-            tsne = TSNE(perplexity=min(30, len(rows) / 3), random_state=0)
+            tsne = TSNE(perplexity=min(30, len(rows) / 3), max_iter=500, random_state=0)
             points = tsne.fit_transform(outputs.features[rows])
         for place, label in enumerate(np.unique(outputs.labels)):
             name = outputs.classes[label] if axes is panels[0] else None
