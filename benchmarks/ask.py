@@ -59,7 +59,7 @@ def side_by_side(title, columns):
 
 def accuracy(folder):
     measured = scores(folder, "--way", "measured")["measured"]
-    report = scores(folder, "--way", "direct", "--count", 200)
+    report = scores(folder, "--way", "direct", "--count", 150)
     direct = report["direct"]
     row = side_by_side("Measure", {"Measured way": measured, "Direct way": direct})
     for kind, one in measured["by_type"].items():
@@ -80,7 +80,7 @@ def accuracy(folder):
 
 
 def comparison(folder):
-    budget = "--start", "air-batok", "--rounds", 2, "--examples", 240, "--learning-rate", 2e-3
+    budget = "--start", "air-batok", "--rounds", 2, "--examples", 160, "--learning-rate", 2e-3
     columns = {}
     for name, modality, more in (
         ("Image only", "image", ["modality=image"]),
@@ -89,9 +89,9 @@ def comparison(folder):
         if not (out := folder / f"{modality}.mstff").exists():
             shares = "--set", "plans=0", "recognition=0.65", "boxes=0.35", *more
             mstff("train", "--instructions", questions(folder), *budget, *shares, "--out", out)
-        options = "--way", "direct", "--modality", modality, "--count", 80
+        options = "--way", "direct", "--modality", modality, "--count", 60
         columns[name] = scores(folder, "--adapter", out, *options)["direct"]
-    side_by_side("480 examples each", columns)
+    side_by_side("320 examples each", columns)
 
 
 def through_the_block(path, seconds):

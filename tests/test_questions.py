@@ -105,7 +105,7 @@ def test_held_out_phrasings_are_never_trained_on():
         }
         for held in (False, True)
     )
-    assert (len(seen), len(unseen), seen & unseen) == (25, 5, set())
+    assert (len(seen), len(unseen), seen & unseen) == (30, 5, set())
 
 
 def test_boxes_follow_the_papers_coordinates():

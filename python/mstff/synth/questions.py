@@ -21,7 +21,6 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
-HELD_OUT_EVERY = 6
 TERMS = {
     "class": ["class"],
     "time": ["time"],
@@ -208,8 +207,7 @@ class Writer:
 
     def _line(self, *rule: str) -> str:
         text = _phrases()[rule[0]] if len(rule) == 1 else _phrases()[rule[0]][rule[1]]
-        lines = list(enumerate(text.splitlines(), 1))
-        allowed = [pair for pair in lines if self._held_out or pair[0] % HELD_OUT_EVERY]
-        number, line = _any(allowed, self._rng)
-        self._fresh |= not number % HELD_OUT_EVERY
-        return str(line)
+        lines = [line for line in text.splitlines() if self._held_out or not line.startswith("*")]
+        line = _any(lines, self._rng)
+        self._fresh |= line.startswith("*")
+        return re.sub(r"%(\w+)", lambda found: self._line(found[1]), line.removeprefix("*"))

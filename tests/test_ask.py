@@ -1,0 +1,157 @@
+"""The shipped adapter on its real backbone, which these tests never download."""
+
+import json
+import os
+import shlex
+import socket
+import time
+
+import numpy as np
+import pmt
+import pytest
+from flowgraphs import dribble, finish
+from gnuradio import blocks, gr
+from processes import running
+from signals import noise, qpsk, three_bursts
+
+hub = pytest.importorskip("huggingface_hub")
+
+import mstff.blocks  # noqa: E402
+from mstff.errors import InputError  # noqa: E402
+from mstff.inference import asker as asking  # noqa: E402
+from mstff.inference.tuning import Change, Tuning  # noqa: E402
+from mstff.models.language.network import Config, Reply  # noqa: E402
+
+TUNING = Tuning(1e6, 433e6)
+
+
+@pytest.fixture(scope="module")
+def loaded():
+    if not hub.try_to_load_from_cache(Config.backbone, "model.safetensors"):
+        pytest.skip(f"needs `hf download {Config.backbone}`")
+    return asking.Asker()
+
+
+@pytest.fixture
+def asker(loaded, monkeypatch):
+    """Commands and blocks share one loaded model."""
+    monkeypatch.setattr(asking, "Asker", lambda *_: loaded)
+    return loaded
+
+
+@pytest.fixture
+def capture(tmp_path):
+    three_bursts().tofile(tmp_path / "capture.cf32")
+    return tmp_path / "capture.cf32", "--rate", "1M", "--freq", "433M"
+
+
+@pytest.mark.parametrize(
+    ("question", "flags"),
+    [
+        ("What is on the air?", ""),
+        ("Is there any FSK above 433 MHz?", "--family FSK --band 433000000 inf"),
+        ("find bursts between 20 and 150ms", "--time 0.02 0.15"),
+        ("Which signal lasts the longest?", "--longest"),
+        ("Any LoRa <signal>?", "--class LORA"),
+    ],
+)
+def test_an_answer_is_what_its_query_gives_in_scan(mstff, asker, capture, question, flags):
+    status, out, err = mstff("ask", capture[0], question, *capture[1:], "--json")
+    assert (status, err.splitlines()[1]) == (0, f"Query: scan {flags}".strip())
+    scanned = mstff("scan", *capture, *shlex.split(flags), "--json")[1]
+    assert sorted(out.splitlines()) == sorted(scanned.splitlines())
+
+
+def test_the_answer_comes_in_words_and_on_the_waterfall(mstff, asker, capture, tmp_path):
+    out = mstff("ask", capture[0], "Find PSK", *capture[1:], "--plot", tmp_path / "a.png")[1]
+    assert out.startswith("1 signal matches.\nQuery: scan --family PSK\n")
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["Who is the president?", "Find Wi-Fi", "signals wider than 20 kHz", "after 5"],
+)
+def test_what_has_no_query_gets_no_guess(mstff, asker, capture, question):
+    status, out, err = mstff("ask", capture[0], question, *capture[1:])
+    assert (status, out) == (1, "")
+    assert err.startswith("mstff: cannot answer")
+
+
+@pytest.mark.parametrize("way", asking.WAYS)
+def test_both_ways_name_a_lone_signal(asker, way):
+    samples = qpsk(60_000, 8) + 0.05 * noise(60_000)
+    answer = asker.ask("What modulation is this?", [samples], TUNING, way)
+    assert answer.words == "This is QPSK."
+    assert answer.records[0].center_hz == pytest.approx(433e6, abs=1e4)
+
+
+def test_boxes_that_the_model_writes_come_in_seconds_and_hertz(asker, monkeypatch):
+    replies = [
+        [Reply("<c>2FSK,new</c><b>[[420,710,480,790],[0,0,9,9]]</b>", 0.5)],
+        [Reply("<b>", 0)],
+    ]
+    monkeypatch.setattr(asker, "write", lambda *_: replies.pop(0))
+    fsk, other = asker.ask("List all signals.", [three_bursts()], TUNING, "direct").records
+    assert fsk[2:6] == pytest.approx((0.252, 0.036, 432.75e6, 8e4), abs=1e-3)
+    assert (fsk.snr_db, fsk.family) == (pytest.approx(22.85, abs=1.5), "FSK")
+    assert (other.label, other.snr_db < 0) == ("unknown", True)
+    with pytest.raises(InputError, match="malformed"):
+        asker.ask("List all signals.", [three_bursts()], TUNING, "direct")
+    with pytest.raises(InputError, match="one tuning"):
+        asker.ask("List all signals.", [noise(999), Change(2e6), noise(999)], TUNING, "direct")
+
+
+@pytest.mark.parametrize(("seed", "gain"), [(0, 1), (1, 1e-9)])
+def test_the_block_answers_on_the_latest_samples(asker, seed, gain):
+    bursts = three_bursts()
+    head = dribble(np.tile(bursts, 3) * np.float32(gain), seed, limit=len(bursts))
+    block, store, graph = mstff.blocks.ask(1e6, 433e6, 0.6), blocks.message_debug(), gr.top_block()
+    graph.connect(head, block)
+    graph.msg_connect(block, "answers", store, "store")
+
+    def until(done):
+        deadline = time.monotonic() + 30
+        while not done() and time.monotonic() < deadline:
+            time.sleep(0.01)
+
+    graph.start()
+    until(lambda: block.nitems_read(0) == len(bursts))
+    graph.lock()
+    graph.unlock()
+    head.limit *= 2
+    until(lambda: head.sent == head.limit)
+    time.sleep(0.2)
+    text = b"Tell me a joke"
+    pdu = pmt.cons(pmt.PMT_NIL, pmt.init_u8vector(len(text), list(text)))
+    for message in (pmt.intern("Find the PSK signals"), pmt.from_long(3), pdu):
+        block.to_basic_block()._post(pmt.intern("questions"), message)
+    until(store.num_messages)
+    head.samples = head.samples[: head.limit]  # the stream ends while a question is open
+    finish(graph, started=True)
+    found, refused = (pmt.to_python(pmt.car(store.get_message(k))) for k in range(2))
+    (alone,) = asker.ask("Find the PSK signals", [bursts], TUNING).records
+    (signal,) = found["signals"]
+    assert signal["start_s"] == pytest.approx(alone.start_s + 0.6, abs=1e-3)
+    assert (found["query"], refused["answer"][:13]) == ("scan --family PSK", "cannot answer")
+
+
+def test_without_the_extra_it_says_what_to_install(capture):
+    code = "import sys; sys.modules.update(torch=None, peft=None); from mstff.cli import main; "
+    python = "-c", code + "sys.exit(main())"
+    with running("ask", capture[0], "Any FSK?", *capture[1:], python=python) as process:
+        (line,) = process.communicate()[1].decode().splitlines()
+    assert "pip install '.[ask]'" in line
+    with running("scan", *capture, "--json", python=python) as process:
+        assert json.loads(process.communicate()[0].splitlines()[0])["family"]
+
+
+def test_without_the_backbone_and_a_network_it_says_what_to_fetch(capture, tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        hub_address = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        own = {k: v for k, v in os.environ.items() if "HF_" not in k and "proxy" not in k.lower()}
+        environment = {**own, "HF_HOME": tmp_path, "HF_ENDPOINT": hub_address}
+        with running("ask", capture[0], "Any FSK?", *capture[1:], env=environment) as process:
+            (line,) = process.communicate()[1].decode().splitlines()
+    assert (process.returncode, "hf download HuggingFaceTB/SmolVLM" in line) == (1, True)
