@@ -5,11 +5,14 @@ import json
 import subprocess
 import tempfile
 import time
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from timing import MSTFF, best_seconds, command, table
 
+from mstff.errors import InputError
 from mstff.inference.tuning import Tuning
 from mstff.synth.scenes import Plan, make_scene
 
@@ -119,6 +122,11 @@ def through_the_block(path, seconds):
     return best
 
 
+def directly(asker, samples, tuning):
+    with suppress(InputError):  # a malformed reply takes its time too
+        asker.ask(QUESTION, [samples], tuning, "direct")
+
+
 def speed(folder):
     from mstff.inference.asker import Asker
 
@@ -128,11 +136,11 @@ def speed(folder):
         plan = Plan(center_hz=433.92e6, length=240_000)
         samples = np.concatenate([make_scene(plan, rng)[0] for _ in range(scenes)])
         samples.tofile(path := folder / "band.cf32")
-        measured, direct = (
-            best_seconds(lambda x=samples, way=way: asker.ask(QUESTION, [x], tuning, way), repeats)
-            for way, repeats in (("measured", 3), ("direct", 1))
+        measured = best_seconds(partial(asker.ask, QUESTION, [samples], tuning))
+        direct = best_seconds(partial(directly, asker, samples, tuning), 1)
+        whole = command(
+            MSTFF, "ask", path, QUESTION, "--rate", "2.4M", "--freq", "433.92M", repeats=1
         )
-        whole = command(MSTFF, "ask", path, QUESTION, "--rate", "2.4M", "--freq", "433.92M")
         times = measured, through_the_block(path, scenes / 10), whole.seconds, direct
         row(scenes / 10, *(f"{seconds:.2f}" for seconds in times))
 

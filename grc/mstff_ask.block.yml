@@ -79,7 +79,7 @@ documentation: |-
     Memory: how much of the past an answer is about; at most 15,000,000 samples. Times count from
       the start of the stream.
     Way: turn the question into a query and run it on a scan, or let the model write the boxes, as
-      in the paper. The second is far less accurate.
+      in the paper. The shipped adapter's own boxes are of no use.
     Adapter, Model: a shipped name, or a file's path.
 
 file_format: 1
