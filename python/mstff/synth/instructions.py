@@ -82,8 +82,9 @@ def _truth_of(recording: Path, observation: Observation) -> list[Record]:
             mend = "use up to 40 printable characters, without < > or ,"
             raise InputError(f"{recording} has the label {label!r}: {mend}")
         one = note._replace(label=label).record(number)
-        measured = observation.snr_db(time_of(one), band_of(one))
-        truth.append(one._replace(snr_db=measured if note.snr_db is None else note.snr_db))
+        if note.snr_db is None:
+            one = one._replace(snr_db=observation.snr_db(time_of(one), band_of(one)))
+        truth.append(one)
     return truth
 
 

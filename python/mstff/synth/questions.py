@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mstff.dsp.arrays import pick
 from mstff.grammar import plans
 from mstff.grammar.boxes import Frame
 from mstff.query import RANK_NAMES, Query, band_of, time_of
@@ -85,8 +86,7 @@ def draw_query(
 def _bound(
     axis: str, whole: Sequence[float], near: Sequence[float], rng: np.random.Generator
 ) -> tuple[Bound, tuple[float, float]]:
-    shares = np.array(list(ROLES[axis].values()))
-    roles = str(rng.choice(list(ROLES[axis]), p=shares / shares.sum()))
+    roles = pick(rng, ROLES[axis])
     unit, scale = _any(list(UNITS[axis].items()), rng)
     size = whole[1] - whole[0]
     decimals = max(math.ceil(-math.log10(size / 100 / scale)), 0)

@@ -53,9 +53,9 @@ class Backbone(nn.Module):
     def embed(self, ids: Tensor) -> Tensor:
         return self.model.get_input_embeddings()(ids)
 
-    def inputs(self, grey: np.ndarray) -> dict[str, Tensor]:
+    def inputs(self, grey: np.ndarray, **options: Any) -> dict[str, Tensor]:
         image = Image.fromarray(grey).convert("RGB")
-        return self.processor(image, return_tensors="pt").to(self.model.device)
+        return self.processor(image, return_tensors="pt", **options).to(self.model.device)
 
     @torch.no_grad()
     def see(self, grey: np.ndarray) -> Piece:
@@ -87,12 +87,11 @@ class SmolVLM(Backbone):
     def text(self) -> Any:
         return self.model.model.text_model
 
-    def inputs(self, grey: np.ndarray) -> dict[str, Tensor]:
+    def inputs(self, grey: np.ndarray, **options: Any) -> dict[str, Tensor]:
         """One tile at the image's own size: 256 pixels cost a quarter of the usual 512."""
         size = {"longest_edge": len(grey)}
         sizes = {"do_image_splitting": False, "size": size, "max_image_size": size}
-        image = Image.fromarray(grey).convert("RGB")
-        return self.processor(image, return_tensors="pt", **sizes).to(self.model.device)
+        return super().inputs(grey, **sizes, **options)
 
 
 class LLaVA(Backbone):
