@@ -162,3 +162,13 @@ def test_any_annotated_recording_gives_questions_whose_queries_scan_runs(mstff, 
     for item in items:
         if "door" not in item.query:
             assert mstff("scan", meta, *shlex.split(item.query))[0] == 0, item.query
+
+
+def test_a_bad_recording_leaves_an_earlier_set_whole(mstff, tmp_path):
+    out, good, bad = tmp_path / "set", tmp_path / "a.sigmf-meta", tmp_path / "b.sigmf-meta"
+    assert mstff("generate", "instructions", "--count", 1, "--out", out)[0] == 0
+    sigmf_files.write(good, three_bursts(), 1e6, 0.0, [])
+    bad.write_text("{")
+    before = {path: path.is_file() and path.read_bytes() for path in out.rglob("*")}
+    assert mstff("generate", "instructions", good, bad, "--out", out, "--force")[0] == 1
+    assert {path: path.is_file() and path.read_bytes() for path in out.rglob("*")} == before

@@ -97,10 +97,10 @@ def _instructions(args: argparse.Namespace) -> None:
         from mstff.synth.rewording import Reworder
 
         reword = Reworder(args.reword, args.seed)
-    (args.out / instructions.INDEX).unlink(missing_ok=True)  # its images are about to change
     if not recordings:
         from mstff.synth.scenes import Plan, write_scenes
 
+        (args.out / instructions.INDEX).unlink(missing_ok=True)  # its scenes are about to change
         scene = Plan(center_hz=433.92e6, length=1 << 18)
         lone = Plan(center_hz=433.92e6, length=1 << 16, signals=(1, 1))
         for k, (name, plan, share) in enumerate([("scenes", scene, 1), ("signals", lone, 3)]):

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from PIL import Image
@@ -12,7 +13,7 @@ from mstff.dsp.arrays import pick
 from mstff.errors import InputError
 from mstff.formats import sigmf_files
 from mstff.formats.atomic import writing
-from mstff.formats.instructions import BEYOND, NO_MATCH, Instructions, Item
+from mstff.formats.instructions import BEYOND, INDEX, NO_MATCH, Instructions, Item
 from mstff.grammar import boxes
 from mstff.grammar.boxes import Frame
 from mstff.grammar.plans import Job
@@ -39,14 +40,13 @@ def make_instructions(
     reword: Callable[[str, Mapping[str, str]], str] | None = None,
 ) -> Instructions:
     """A recording with one annotation gets a question of recognition. Any other is a scene."""
-    (folder / "images").mkdir(parents=True, exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     recordings = list(dict.fromkeys(path.resolve() for path in recordings))
     order = np.random.default_rng(seed).permutation(len(recordings))
     parts = np.digitize((order + 0.5) / len(order), np.cumsum(list(PARTS.values())))
     scenes, classes = [], dict(MODULATIONS)
     images = [f"images/{number:06}.png" for number in range(len(recordings))]
-    jobs = [(path, folder.resolve() / name) for path, name in zip(recordings, images, strict=True)]
-    for number, (frame, truth) in enumerate(shared(_look, jobs, "recording")):
+    for number, (frame, truth) in enumerate(_look_at_all(recordings, folder, images)):
         classes |= {one.label: one.family for one in truth}
         place = Path(os.path.relpath(recordings[number], folder.resolve())).as_posix()
         scenes.append(((place, images[number], list(PARTS)[parts[number]]), frame, truth))
@@ -63,6 +63,20 @@ def make_instructions(
             query = "" if isinstance(exact, str) else exact.query.flags()
             items.append(Item(*where, job, kind, modality, query, plan, question, answer))
     return Instructions(folder, classes, items)
+
+
+def _look_at_all(
+    recordings: Sequence[Path], folder: Path, images: list[str]
+) -> list[tuple[Frame, list[Record]]]:
+    """An earlier set in the folder stays whole until every recording has been read."""
+    with TemporaryDirectory(dir=folder.resolve()) as aside:
+        drafts = [Path(aside, Path(name).name) for name in images]
+        seen = list(shared(_look, list(zip(recordings, drafts, strict=True)), "recording"))
+        (folder / INDEX).unlink(missing_ok=True)
+        (folder / "images").mkdir(exist_ok=True)
+        for draft, name in zip(drafts, images, strict=True):
+            draft.replace(folder / name)
+    return seen
 
 
 def _look(recording: Path, image: Path) -> tuple[Frame, list[Record]]:
