@@ -21,7 +21,7 @@ class front_end(Tuned, gr.hier_block2):
         gr.hier_block2.__init__(self, "front_end", *ports)
         self._retuning = Retuning(sample_rate, center_freq)
         inlet = blocks.copy(size)
-        inlet.set_min_output_buffer(LARGE_INPUT)
+        inlet.set_min_output_buffer(0, LARGE_INPUT)  # without a port, `copy` ignores it
         self.connect(self, inlet, _windows(self._retuning, inlet), self)
 
 
