@@ -156,7 +156,7 @@ def test_tokenize_writes_tokens_and_overwrites_nothing_unasked(mstff, tmp_path):
         ("train --out m --preset huge", "no preset"),
         ("train --out m --bank x.dat", "bank"),
         ("train --out nowhere/m", "no folder"),
-        ("generate scenes --out s --classes QAM3", "unknown modulation"),
+        ("generate scenes --out s --classes QAM3", "no modulation"),
         ("grc absent.grc", "no file"),
     ],
 )

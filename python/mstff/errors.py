@@ -1,12 +1,14 @@
 """The one error that the product raises on purpose, and what mends a missing package."""
 
+from collections.abc import Collection
+
 TRAIN_EXTRA = "run `pip install '.[train]'` in the gr-mstff folder"
 ASK_EXTRA = TRAIN_EXTRA.replace("train", "ask")
 GNU_RADIO = "`apt install gnuradio` (3.10) and use its Python, as `./run` does"
 MENDS = {
     "PyQt5": "run `pip install PyQt5`, or `apt install python3-pyqt5`",
     **dict.fromkeys(["gnuradio", "pmt"], GNU_RADIO),
-    **dict.fromkeys(["matplotlib", "onnx", "sklearn", "torch"], TRAIN_EXTRA),
+    **dict.fromkeys(["matplotlib", "onnx", "sklearn", "threadpoolctl", "torch"], TRAIN_EXTRA),
     **dict.fromkeys(["huggingface_hub", "peft", "PIL", "tomli", "transformers"], ASK_EXTRA),
 }
 
@@ -18,6 +20,11 @@ def mend_for(error: ModuleNotFoundError, mend: str | None = None) -> str:
 
 class InputError(ValueError):
     """A user can mend this. The message is one line, which names the cause and the mend."""
+
+
+def check_choice(kind: str, name: object, choices: Collection[str]) -> None:
+    if name not in list(choices):
+        raise InputError(f"there is no {kind} {name!r}: choose from {', '.join(choices)}")
 
 
 class Stopped(BaseException):

@@ -10,7 +10,7 @@ from mstff.blocks.base import WORK_DONE, Buffers, Guarded
 from mstff.blocks.messages import TRUTH_TAG, to_dict
 from mstff.blocks.waveforms import radioml
 from mstff.dsp.arrays import Samples
-from mstff.errors import InputError
+from mstff.errors import InputError, check_choice
 from mstff.formats import sound
 
 WIDTH_RANGE = (0.002, 0.5)
@@ -63,7 +63,7 @@ class transmitter(Guarded, gr.sync_block):
         labels = [name.strip().upper() for name in names] or [""]
         labels = list(known) if labels == ["ALL"] else labels
         for label in labels:
-            waveforms.check_label(label, known)
+            check_choice("modulation", label, known)
         self._labels = labels
 
     def set_width(self, width: float) -> None:

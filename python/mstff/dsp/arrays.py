@@ -1,6 +1,6 @@
-"""Array types, and the choice of random parameters."""
+"""Array types, shares, and the choice of random parameters."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -12,6 +12,10 @@ Integers = NDArray[np.integer]
 Flags = NDArray[np.bool_]
 
 T = TypeVar("T")
+
+
+def share(flags: Flags | Sequence[bool]) -> float | None:
+    return round(float(np.mean(flags)), 4) if len(flags) else None
 
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:

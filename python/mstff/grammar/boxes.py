@@ -66,6 +66,11 @@ def read(job: Job, text: str) -> Written | None:
     parts = found.groupdict()
     labels = list(filter(None, parts.get("labels", "").split(",")))
     boxes = [tuple(box) for box in json.loads(parts.get("boxes", "[]"))]
-    wanted = {"recognition": 1, "detection": len(boxes), "grounding": 0}[job]
-    whole = len(labels) == wanted and all(x1 < x2 and y1 < y2 for x1, y1, x2, y2 in boxes)
+    count = {"recognition": 1, "detection": len(boxes), "grounding": 0}[job]
+    whole = len(labels) == count and all(x1 < x2 and y1 < y2 for x1, y1, x2, y2 in boxes)
     return Written(labels, boxes) if whole else None
+
+
+def wanted(job: Job, text: str) -> Written:
+    """An instruction's own answer, which may be blank."""
+    return read(job, text) or Written([], [])

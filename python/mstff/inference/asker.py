@@ -9,7 +9,7 @@ from functools import partial
 from typing import NamedTuple
 
 from mstff.classes import FAMILIES, UNKNOWN
-from mstff.errors import InputError
+from mstff.errors import InputError, check_choice
 from mstff.grammar import boxes
 from mstff.grammar.plans import Job, Request, next_words, request_from
 from mstff.grammar.slots import mask
@@ -139,5 +139,4 @@ def measured(request: Request, signals: list[Record], end_s: float) -> Answer:
 
 
 def check_way(way: str) -> None:
-    if way not in WAYS:
-        raise InputError(f"there is no way {way!r}: choose from {', '.join(WAYS)}")
+    check_choice("way", way, WAYS)

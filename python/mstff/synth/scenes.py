@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 from scipy import fft
 
-from mstff.blocks.waveforms import MAKERS, check_label, render
+from mstff.blocks.waveforms import MAKERS, render
 from mstff.dsp.arrays import Samples, log_uniform
 from mstff.dsp.channeliser import holding
-from mstff.errors import InputError
+from mstff.errors import InputError, check_choice
 from mstff.formats import sigmf_files
 from mstff.formats.atomic import check_target
 from mstff.formats.sigmf_files import Annotation
@@ -34,7 +34,7 @@ class Plan:
     def __post_init__(self) -> None:
         Tuning(self.rate_hz, self.center_hz)
         for label in self.labels:
-            check_label(label)
+            check_choice("modulation", label, MAKERS)
         if not LENGTHS[0] <= self.length <= LENGTHS[1]:
             raise InputError(f"a scene of {self.length} samples: give {LENGTHS[0]} to {LENGTHS[1]}")
         if not (self.signals[0] <= self.signals[1] <= 100 and self.snr_db[0] <= self.snr_db[1]):

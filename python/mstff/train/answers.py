@@ -6,11 +6,11 @@ from functools import lru_cache
 from itertools import groupby
 from typing import Any, NamedTuple
 
-import numpy as np
 from sklearn.metrics import f1_score
 from tqdm import tqdm
 
 from mstff.classes import UNKNOWN
+from mstff.dsp.arrays import share
 from mstff.errors import InputError
 from mstff.formats.instructions import BEYOND, NO_MATCH, Instructions, Item
 from mstff.formats.sigmf_files import Annotation
@@ -33,7 +33,7 @@ class Outcome(NamedTuple):
 
     @property
     def wanted(self) -> Written:
-        return boxes.read(self.item.job, self.item.answer) or Written([], [])
+        return boxes.wanted(self.item.job, self.item.answer)
 
 
 class Examiner:
@@ -69,11 +69,11 @@ class Examiner:
         ]
         queries = {
             "questions": len(pairs),
-            "exact": _share([given == wanted for given, wanted in pairs]),
-            "refused": _share([given is None for given, _ in pairs]),
+            "exact": share([given == wanted for given, wanted in pairs]),
+            "refused": share([given is None for given, _ in pairs]),
         }
         beyond = [requests[item] is None for item in items if item.kind == BEYOND]
-        refusals = {"questions": len(beyond), "refused": _share(beyond)}
+        refusals = {"questions": len(beyond), "refused": share(beyond)}
         return {**summary(outcomes), "queries": queries, BEYOND: refusals}
 
     def _read(self, batch: Sequence[Item]) -> list[Request | None]:
@@ -129,12 +129,8 @@ def _by(outcomes: Sequence[Outcome], field: str, score: Callable[..., Any]) -> d
     return {name: score([o for o in outcomes if getattr(o.item, field) == name]) for name in names}
 
 
-def _share(flags: Sequence[bool]) -> float | None:
-    return float(np.mean(flags)) if flags else None
-
-
 def _parsed(outcomes: Sequence[Outcome]) -> dict[str, Any]:
-    return {"questions": len(outcomes), "parsed": _share([bool(o.given) for o in outcomes])}
+    return {"questions": len(outcomes), "parsed": share([bool(o.given) for o in outcomes])}
 
 
 def _recognition(outcomes: Sequence[Outcome]) -> dict[str, Any]:
@@ -143,8 +139,8 @@ def _recognition(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     macro = f1_score(wanted, given, labels=sorted({*wanted}), average="macro", zero_division=0)
     return {
         **_parsed(outcomes),
-        "accuracy": _share([a == b for a, b in zip(wanted, given, strict=True)]),
-        "unknown": _share([label == UNKNOWN for label in given]),
+        "accuracy": share([a == b for a, b in zip(wanted, given, strict=True)]),
+        "unknown": share([label == UNKNOWN for label in given]),
         "macro_f1": float(macro),
     }
 
@@ -167,7 +163,7 @@ def _places(outcomes: Sequence[Outcome]) -> dict[str, Any]:
 
 def _empty(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     empty = [one.given is not None and not one.given.boxes for one in outcomes]
-    return {**_parsed(outcomes), "accuracy": _share(empty)}
+    return {**_parsed(outcomes), "accuracy": share(empty)}
 
 
 _OWN_SCORES = {"recognition": _recognition, "detection": _places, NO_MATCH: _empty}

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import optimize, special
 
 from mstff.classes import FAMILIES, UNKNOWN
+from mstff.dsp.arrays import share
 from mstff.dsp.windows import WINDOW_LEN, loud_windows
 from mstff.inference.classifier import Scorer
 from mstff.inference.verdict import Verdict, calibrated
@@ -56,9 +57,6 @@ def summarise(
             answered.append((verdict.confidence, verdict.label == label))
         elif verdict.family != FAMILIES[UNKNOWN]:
             answered.append((verdict.confidence, verdict.family == families[label]))
-
-    def share(flags: Sequence[bool]) -> float:
-        return round(float(np.mean(flags)), 4)
 
     return {
         "signals": len(labels),

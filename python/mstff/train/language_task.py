@@ -12,8 +12,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from mstff.errors import InputError
+from mstff.errors import InputError, check_choice
 from mstff.formats.instructions import MODALITIES, Instructions, Item
+from mstff.grammar import boxes
 from mstff.grammar.slots import mask
 from mstff.models import networks
 from mstff.models.file import Card, Model
@@ -53,12 +54,11 @@ class LanguageTask:
 
     def __init__(self, recipe: Recipe, team: Team, data: Instructions, start: Model | None) -> None:
         own, known = {f.name for f in fields(Syllabus)}, {f.name for f in fields(Config)}
-        if strangers := set(recipe.settings) - own - known:
-            choices = ", ".join(sorted(own | known))
-            raise InputError(f"there is no {min(strangers)!r}: choose from {choices}")
+        for name in recipe.settings:
+            check_choice("setting", name, sorted(own | known))
         self._syllabus = Syllabus(**{k: v for k, v in recipe.settings.items() if k in own})
-        if self._syllabus.modality not in (None, *MODALITIES):
-            raise InputError(f"modality is {self._syllabus.modality!r}: choose from {MODALITIES}")
+        if self._syllabus.modality is not None:
+            check_choice("modality", self._syllabus.modality, MODALITIES)
         sizes, weights = (
             _batok_of(start) if start else (networks.preset("batok", recipe.preset, 1), {})
         )
@@ -109,11 +109,8 @@ class LanguageTask:
         self, examples: Sequence[Lesson], rng: np.random.Generator
     ) -> list[tuple[int, Sequence[Lesson]]]:
         """Batches of like length, since padding costs as much as words do."""
-        steps: list[tuple[int, Sequence[Lesson]]] = []
-        for _, alike in groupby(sorted(examples, key=lambda one: one[1:]), lambda one: one[1:3]):
-            group = list(alike)
-            parts = np.array_split(range(len(group)), max(round(len(group) / self.recipe.batch), 1))
-            steps += [(0, [group[k] for k in part]) for part in parts]
+        groups = groupby(sorted(examples, key=lambda one: one[1:]), lambda one: one[1:3])
+        steps = [(0, part) for _, alike in groups for part in self.recipe.batches(list(alike))]
         return [steps[k] for k in rng.permutation(len(steps))]
 
     def batch(
@@ -144,7 +141,7 @@ class LanguageTask:
         )
         tokens = [self._prompts.tokens(item.recording, True) for item in items]
         tokens = [row[torch.linspace(0, len(row) - 1, 16).long()] for row in tokens]
-        names = [item.answer.removeprefix("<c>").removesuffix("</c>") for item in items]
+        names = [boxes.wanted(item.job, item.answer).labels[0] for item in items]
         signals = torch.stack(tokens)
         targets = torch.stack([backbone.embed(backbone.ids(name)).mean(0) for name in names])
         optimiser = torch.optim.AdamW(projector.parameters(), 2e-3, weight_decay=0.1)

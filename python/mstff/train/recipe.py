@@ -1,9 +1,14 @@
 """Every setting of a training run."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
+
+import numpy as np
 
 from mstff.models.file import Network
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -23,3 +28,8 @@ class Recipe:
     augment: bool = True
     bfloat16: bool = False
     int8: bool = False  # the exported graph's large layers
+
+    def batches(self, examples: Sequence[T]) -> list[list[T]]:
+        """In order, and of equal sizes near `batch`."""
+        parts = np.array_split(range(len(examples)), max(round(len(examples) / self.batch), 1))
+        return [[examples[k] for k in part] for part in parts]

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from mstff.dsp.arrays import Integers, Reals, Samples
 from mstff.dsp.windows import as_planes
-from mstff.errors import InputError
+from mstff.errors import check_choice
 from mstff.models import networks
 from mstff.models.file import Card
 from mstff.train.examples import Example
@@ -33,9 +33,10 @@ class Task(ABC):
         self, recipe: Recipe, team: Team, classes: dict[str, str], settings: dict[str, Any]
     ) -> None:
         config = networks.preset(recipe.network, recipe.preset, len(classes))
-        for given, known in ((recipe.settings, config), (recipe.loss_weights, self.LOSS_WEIGHTS)):
-            if strangers := set(given) - set(known):
-                raise InputError(f"there is no {min(strangers)!r}: choose from {', '.join(known)}")
+        for name in recipe.settings:
+            check_choice("setting", name, config)
+        for name in recipe.loss_weights:
+            check_choice("loss", name, self.LOSS_WEIGHTS)
         self.recipe, self.team = recipe, team
         self.card = Card(recipe.network, config | settings | recipe.settings, classes)
         self.about: dict[str, Any] = {}  # of the data, for the card and the checkpoint
@@ -61,11 +62,10 @@ class Task(ABC):
         by_length: dict[int, list[Example]] = {}
         for index in rng.permutation(len(examples)):
             by_length.setdefault(self.row_len(examples[index], rng), []).append(examples[index])
-        size = self.recipe.batch
         steps: list[Step] = [
-            (length, [group[k] for k in part])
+            (length, part)
             for length, group in by_length.items()
-            for part in np.array_split(np.arange(len(group)), max(round(len(group) / size), 1))
+            for part in self.recipe.batches(group)
             if len(part) > 1
         ]
         return [steps[k] for k in rng.permutation(len(steps))]
@@ -81,6 +81,6 @@ class Task(ABC):
 
 
 def kept(labels: Sequence[str], without: Sequence[str]) -> list[str]:
-    if strangers := set(without) - set(labels):
-        raise InputError(f"cannot leave out {min(strangers)!r}: choose from {', '.join(labels)}")
+    for name in without:
+        check_choice("class", name, labels)
     return [label for label in labels if label not in without]

@@ -1,6 +1,6 @@
 """Clean waveforms of every class, made by GNU Radio's modulators with seeded, varied settings."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -10,7 +10,7 @@ from scipy.signal import resample
 from mstff.blocks.waveforms import analogue, keyed, linear, spread
 from mstff.dsp.arrays import Samples
 from mstff.dsp.windows import unit_power
-from mstff.errors import InputError
+from mstff.errors import check_choice
 
 NATURAL_WIDTH = 0.25
 """About this share of the sample rate is occupied before any resampling. Slow keying, AM and a
@@ -31,16 +31,11 @@ MAKERS: dict[str, Callable[[np.random.Generator, int], Samples]] = {
 }
 
 
-def check_label(label: str, known: Collection[str] = MAKERS) -> None:
-    if label not in known:
-        raise InputError(f"unknown modulation {label!r}: choose from {', '.join(known)}")
-
-
 def render(
     label: str, length: int, rng: np.random.Generator, width: float = NATURAL_WIDTH
 ) -> Samples:
     """`length` samples of unit power, centred on 0 Hz, about `width` of the sample rate wide."""
-    check_label(label)
+    check_choice("modulation", label, MAKERS)
     ratio = NATURAL_WIDTH / width
     # Every maker returns at least the samples that it is asked for.
     if ratio == 1:

@@ -12,7 +12,7 @@ from mstff.blocks.waveforms.chain import run_chain
 from mstff.dsp import audio
 from mstff.dsp.arrays import Reals, Samples, log_uniform, pick
 from mstff.dsp.windows import unit_power
-from mstff.errors import InputError
+from mstff.errors import check_choice
 
 RATE_HZ = 200_000
 AUDIO_RATE_HZ = 44_100
@@ -45,8 +45,7 @@ PROFILES = {
 
 
 def profile_named(name: str) -> Profile:
-    if name not in PROFILES:
-        raise InputError(f"unknown profile {name!r}: choose from {', '.join(PROFILES)}")
+    check_choice("profile", name, PROFILES)
     return PROFILES[name]
 
 

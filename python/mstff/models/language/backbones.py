@@ -1,7 +1,6 @@
 """What differs between the vision-language models that BATok can join."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -144,18 +143,18 @@ def fetched(name: str, load: Callable[..., Any]) -> Any:
     """`load(name, local_files_only=True)`, after a download if the cache lacks the model."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    with suppress(OSError, ValueError):
-        return load(name, local_files_only=True)
-    try:
-        if not Path(name).is_dir():
-            hub_utils.enable_progress_bars()
-            snapshot_download(name, allow_patterns=NEEDED)
-        return load(name, local_files_only=True)
-    except InputError:
-        raise
-    except (OSError, ValueError) as error:
-        mend = f"run `hf download {name} --exclude 'onnx/*'` with a network, or name its folder"
-        raise InputError(f"the model {name} is not on this machine: {mend}") from error
+    for download in (False, not Path(name).is_dir()):
+        try:
+            if download:
+                hub_utils.enable_progress_bars()
+                snapshot_download(name, allow_patterns=NEEDED)
+            return load(name, local_files_only=True)
+        except InputError:
+            raise
+        except (OSError, ValueError) as error:
+            cause = error
+    mend = f"run `hf download {name} --exclude 'onnx/*'` with a network, or name its folder"
+    raise InputError(f"the model {name} is not on this machine: {mend}") from cause
 
 
 def load(name: str) -> Backbone:

@@ -6,17 +6,13 @@ import numpy as np
 import torch
 from sklearn import calibration, metrics
 
-from mstff.dsp.arrays import Flags, Integers, Reals
+from mstff.dsp.arrays import Flags, Integers, Reals, share
 from mstff.formats.datasets import Dataset
 from mstff.models.mstffnet.network import MSTFFNet
 from mstff.train.calibration import calibration_error
 from mstff.train.report.outputs import Outputs
 
 SHOWN_DB = (-6, 0, 6)  # the paper's confusion matrices and t-SNE
-
-
-def share(flags: Flags) -> float | None:
-    return float(flags.mean()) if len(flags) else None
 
 
 def shown_snrs(snr_db: Reals) -> list[float]:
