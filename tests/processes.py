@@ -22,5 +22,11 @@ def running(*arguments, python=("-m", "mstff"), **options):
             run.kill()
 
 
+def lacking(*modules):
+    """The `python` of `running`, for the command where these are not installed."""
+    hide = f"import sys; sys.modules.update(dict.fromkeys({modules}))"
+    return "-c", f"{hide}; from mstff.cli import main; sys.exit(main())"
+
+
 def next_records(process, count):
     return [json.loads(process.stdout.readline()) for _ in range(count)]

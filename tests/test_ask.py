@@ -11,7 +11,7 @@ import pmt
 import pytest
 from flowgraphs import dribble, finish
 from gnuradio import blocks, gr
-from processes import running
+from processes import lacking, running
 from signals import noise, qpsk, three_bursts
 
 hub = pytest.importorskip("huggingface_hub")
@@ -137,8 +137,7 @@ def test_the_block_answers_on_the_latest_samples(asker, seed, gain):
 
 
 def test_without_the_extra_it_says_what_to_install(capture):
-    code = "import sys; sys.modules.update(torch=None, peft=None); from mstff.cli import main; "
-    python = "-c", code + "sys.exit(main())"
+    python = lacking("torch", "peft")
     with running("ask", capture[0], "Any FSK?", *capture[1:], python=python) as process:
         (line,) = process.communicate()[1].decode().splitlines()
     assert "pip install '.[ask]'" in line

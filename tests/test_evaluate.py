@@ -48,19 +48,8 @@ def test_other_tools_labels_find_their_family():
 
 
 def test_generated_scenes_are_valid_seeded_and_found(mstff, tmp_path):
-    options = (
-        "--count",
-        8,
-        "--length",
-        300_000,
-        "--freq",
-        "100M",
-        "--classes",
-        "QPSK",
-        "QAM16",
-        "OFDM",
-        "GFSK",
-    )
+    options = "--count", 8, "--length", 300_000, "--freq", "100M"
+    options += "--classes", "QPSK", "QAM16", "OFDM", "GFSK"
     for folder in ("a", "b"):
         assert mstff("generate", "scenes", "--out", tmp_path / folder, *options)[0] == 0
     one, other = (sigmf.fromfile(tmp_path / folder / "scene-00003.sigmf-meta") for folder in "ab")

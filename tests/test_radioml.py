@@ -169,13 +169,7 @@ def test_a_model_learns_a_data_set_and_gets_its_report(mstff, small, tmp_path, n
 def test_two_processes_train_one_model(small, tmp_path):
     launch = "-m", "torch.distributed.run", "--nproc-per-node=2", "--local-addr=127.0.0.1"
     meeting = "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0"
-    options = (
-        "--rounds=3",
-        "--batch=32",
-        "--device=cpu",
-        f"--data={small}",
-        f"--out={tmp_path / 'm'}",
-    )
+    options = "--rounds=3", "--batch=32", "--device=cpu", "--data", small, "--out", tmp_path / "m"
     command = [sys.executable, *launch, *meeting, "-m", "mstff", "train", *options]
     environment = {**os.environ, "GLOO_SOCKET_IFNAME": "lo"}
     done = subprocess.run(command, capture_output=True, check=True, timeout=200, env=environment)

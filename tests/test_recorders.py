@@ -15,7 +15,7 @@ import sigmf
 import soundfile
 from flowgraphs import source
 from gnuradio import blocks, gr
-from test_sources import PARTS, SAMPLES, read
+from recordings import PARTS, SAMPLES, read
 
 from mstff.errors import InputError
 from mstff.formats.outputs.annotations import Annotations

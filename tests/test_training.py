@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 import pytest
-import torch
+from devices import DEVICES
 
 from mstff.classes import FAMILIES
 from mstff.formats import bank
@@ -14,12 +14,6 @@ from mstff.synth.bank import make_bank
 from mstff.train.calibration import calibration_error, summarise
 from mstff.train.examples import draw_examples
 
-DEVICES = [
-    "cpu",
-    pytest.param(
-        "cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
-    ),
-]
 KEPT = ("OOK", "GFSK", "QPSK")
 
 
@@ -27,16 +21,9 @@ KEPT = ("OOK", "GFSK", "QPSK")
 @pytest.mark.parametrize("network", ["mstffnet", "batok"])
 def test_a_short_run_learns(mstff, tmp_path, network, device):
     without = [label for label in bank.load(bank.SHIPPED).labels if label not in KEPT]
-    options = (
-        "--rounds=3",
-        "--examples=256",
-        "--batch=16",
-        "--device",
-        device,
-        "--without",
-        *without,
-    )
-    assert mstff("train", "--network", network, "--out", tmp_path / "m", *options)[0] == 0
+    options = "--rounds=3", "--examples=256", "--batch=16", "--without", *without
+    options += "--network", network, "--device", device
+    assert mstff("train", "--out", tmp_path / "m", *options)[0] == 0
     card = file.load(tmp_path / "m").card
     assert list(card.classes) == ["OOK", "QPSK", "GFSK", "noise", "unknown"]
     assert card.training["scores"]["family_right"] > 0.6
