@@ -72,16 +72,9 @@ class TrueBin(DatasetTask):
 
 class Study:
     def __init__(self, args):
-        self.folder, self.scale, self.team = (
-            args.folder,
-            args.scale,
-            Team(networks.device_named("auto")),
-        )
-        self.bank_path, self.dataset, self.signals = (
-            args.bank,
-            cache(self._dataset),
-            cache(self._signals),
-        )
+        self.folder, self.scale, self.bank_path = args.folder, args.scale, args.bank
+        self.team = Team(networks.device_named("auto"))
+        self.dataset, self.signals = cache(self._dataset), cache(self._signals)
 
     def _dataset(self, profile):
         if not (path := self.folder / f"{profile}.pkl").exists():
@@ -168,15 +161,7 @@ def compare(title, arms):
         row(name, len(runs), f"{100 * np.mean(runs):.1f}", *cells)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--bank", type=Path, default=bank.SHIPPED)
-    parser.add_argument("--scale", type=int, default=2, help="multiplies every arm's budget")
-    args = parser.parse_args()
-    args.folder.mkdir(parents=True, exist_ok=True)
-    torch.set_num_threads(1)
-    study = Study(args)
+def mstffnet(study):
     for profile in ("correct", "2016.10b"):
         run = partial(study.windows, profile)
         arms = {
@@ -186,15 +171,30 @@ def main():
             arms |= {arm: [run(arm, changes, 0)] for arm, changes in MSTFFNET_ARMS.items()}
         compare(f"MSTFFNet, `{profile}` data", arms)
 
+
+def batok(study):
     arms = {"Whole": [study.batok("Whole", {}, seed) for seed in SEEDS]}
     compare("BATok", arms | {arm: [study.batok(arm, one, 0)] for arm, one in BATOK_ARMS.items()})
-    right = np.mean([np.load(args.folder / f"lengths {seed}.npy") for seed in SEEDS], axis=0)
+    right = np.mean([np.load(study.folder / f"lengths {seed}.npy") for seed in SEEDS], axis=0)
     row = table("BATok, samples", *(f"{length:,}" for length in LENGTHS))
     reaches = 196 * right.std(axis=1) / right.shape[1] ** 0.5
     row(
         "Accuracy, %",
         *(f"{100 * r.mean():.0f} ± {e:.0f}" for r, e in zip(right, reaches, strict=True)),
     )
+
+
+def main():
+    jobs = {job.__name__: job for job in (mstffnet, batok)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("network", choices=jobs)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--bank", type=Path, default=bank.SHIPPED)
+    parser.add_argument("--scale", type=int, default=2, help="multiplies every arm's budget")
+    args = parser.parse_args()
+    args.folder.mkdir(parents=True, exist_ok=True)
+    torch.set_num_threads(1)
+    jobs[args.network](Study(args))
 
 
 if __name__ == "__main__":
