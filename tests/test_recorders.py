@@ -18,6 +18,7 @@ from gnuradio import blocks, gr
 from recordings import PARTS, SAMPLES, read
 
 from mstff.errors import InputError
+from mstff.formats import sigmf_files
 from mstff.formats.outputs.annotations import Annotations
 from mstff.formats.sources import open_source
 
@@ -184,13 +185,31 @@ def test_every_complex_sigmf_type_in_capitals_and_cut_short(tmp_path, datatype, 
         same_but_for_gain(read(tmp_path / name)[0][2], -1)
 
 
-def test_a_sigmf_archive_in_capitals(tmp_path):
+@pytest.mark.parametrize("ending", [".sigmf", ".sigmf.gz", ".sigmf.xz", ".sigmf.zip"])
+def test_a_sigmf_archive_in_capitals_or_cut_short(tmp_path, ending):
     fields = {"core:datatype": "cf32_le", "core:sample_rate": 2e6}
     recording = sigmf.SigMFFile(global_info=fields)
     recording.set_data_file(data_buffer=io.BytesIO(SAMPLES.tobytes()))
-    recording.archive(name=tmp_path / "a.sigmf")
-    path = (tmp_path / "a.sigmf").rename(tmp_path / "A.SIGMF")
+    recording.archive(name=tmp_path / f"a{ending}")
+    path = (tmp_path / f"a{ending}").rename(tmp_path / f"A{ending.upper()}")
     np.testing.assert_array_equal(read(path)[0][2], SAMPLES)
+    (cut := tmp_path / f"cut{ending}").write_bytes(path.read_bytes()[: path.stat().st_size // 3])
+    with pytest.raises(InputError, match="not a whole"):
+        read(cut)
+
+
+@pytest.mark.parametrize("other", ["._a", "b"])
+def test_an_archive_may_have_macos_files_but_no_second_recording(tmp_path, other):
+    with tarfile.open(path := tmp_path / "all.sigmf", "w") as archive:
+        for name, samples in (("a", SAMPLES), (other, SAMPLES[:9])):
+            sigmf_files.write(tmp_path / f"{name}.sigmf-meta", samples, 5, 0, [])
+            for suffix in (".sigmf-meta", ".sigmf-data"):
+                archive.add(tmp_path / (name + suffix), f"all/{name}{suffix}")
+    if other == "b":
+        with pytest.raises(InputError, match="holds 2 recordings"):
+            read(path)
+    else:
+        np.testing.assert_array_equal(read(path)[0][2], SAMPLES)
 
 
 def test_a_named_pipe_loses_no_sample(tmp_path):
@@ -204,10 +223,11 @@ def test_what_cannot_be_read_names_its_cause(tmp_path):
     soundfile.write(tmp_path / "law.wav", FRAMES, 48_000, "ALAW")
     write_meta(tmp_path / "real.bin", [], kind=blocks.GR_FILE_DOUBLE, is_complex=False)
     (tmp_path / "a.sdriq").write_bytes(b"\1" + sdriq_bytes(16)[1:])
-    for name in ("a.coco", "hackrf.iq"):
+    for name in ("a.coco", "hackrf.iq", "a.cu8.gz"):
         SAMPLES.tofile(tmp_path / name)
     causes = {"audio.wav": "audio", "law.wav": "compressed", "real.bin": "real samples"}
     causes |= {"a.sdriq": "damaged", "a.coco": "archive", "hackrf.iq": "hackrf_transfer cs8"}
+    causes |= {"a.cu8.gz": "unpack", "": "folder"}
     for name, cause in causes.items():
         with pytest.raises(InputError, match=cause):
             read(tmp_path / name, rate_hz=5)

@@ -26,5 +26,9 @@ def tuning_in(path: Path) -> tuple[float | None, float | None]:
     return None, None
 
 
+def is_sigmf_archive(path: Path) -> bool:
+    return path.name.lower().endswith((".sigmf", ".sigmf.gz", ".sigmf.xz", ".sigmf.zip"))
+
+
 def is_gqrx(path: Path) -> bool:
     return path.suffix.lower() == ".raw" and bool(re.search(GQRX, path.stem, re.IGNORECASE))

@@ -1,7 +1,6 @@
 """SigMF recordings: their samples, and their annotations."""
 
 import json
-import tarfile
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,22 +13,16 @@ from sigmf import sigmffile
 from mstff.classes import family_of
 from mstff.dsp.arrays import Samples
 from mstff.errors import InputError
-from mstff.formats import raw
+from mstff.formats import raw, sigmf_archives
 from mstff.formats.atomic import writing
+from mstff.formats.names import is_sigmf_archive
 from mstff.query import band_of
 from mstff.records import Record
 
 MAX_METADATA_BYTES = 64 << 20
 EXTENSION = {"name": "mstff", "version": "1.0.0", "optional": True}
 SNR_KEY = "mstff:snr_db"
-MALFORMED = (
-    sigmf.error.SigMFError,
-    tarfile.TarError,
-    ValueError,
-    LookupError,
-    TypeError,
-    AttributeError,
-)
+MALFORMED = (sigmf.error.SigMFError, ValueError, LookupError, TypeError, AttributeError)
 
 
 class Annotation(NamedTuple):
@@ -51,7 +44,10 @@ def recordings_in(paths: Sequence[Path]) -> list[Path]:
     recordings = []
     for path in paths:
         inside = [
-            p for p in sorted(path.glob("*")) if p.suffix.lower() in (".sigmf-meta", ".sigmf")
+            one
+            for one in sorted(path.glob("*"))
+            if (one.suffix.lower() == ".sigmf-meta" or is_sigmf_archive(one))
+            and not one.name.startswith("._")
         ]
         if path.is_dir() and not inside:
             raise InputError(f"{path} holds no SigMF recording: try `mstff generate scenes`")
@@ -62,10 +58,15 @@ def recordings_in(paths: Sequence[Path]) -> list[Path]:
 def metadata_of(meta: Path) -> dict[str, Any]:
     if not meta.is_file():
         raise InputError(f"{meta} is missing: put it beside the data, or pass --format and --rate")
-    if meta.stat().st_size > MAX_METADATA_BYTES:
-        raise InputError(f"{meta} is over 64 MiB: split the recording")
+    with open(meta, "rb") as file:
+        return _parsed(file.read(MAX_METADATA_BYTES + 1), meta)
+
+
+def _parsed(text: bytes, meta: Path) -> dict[str, Any]:
+    if len(text) > MAX_METADATA_BYTES:
+        raise InputError(f"{meta} has over 64 MiB of metadata: split the recording")
     try:
-        metadata = json.loads(meta.read_bytes())
+        metadata = json.loads(text)
         return {**metadata, "global": dict(metadata["global"])}
     except MALFORMED as error:
         raise InputError(f"{meta} is not valid SigMF ({error}): mend its metadata") from error
@@ -113,9 +114,9 @@ def _open(path: Path) -> _Opened:
 
 def _located(path: Path) -> tuple[sigmf.SigMFFile, Path, int, int]:
     """The metadata, and the file, offset and size of the data set."""
-    if path.suffix.lower() == ".sigmf":
-        described = sigmffile.fromarchive(path, skip_checksum=True)
-        return described, path, described.data_offset, described.data_size_bytes
+    if is_sigmf_archive(path):
+        inside = sigmf_archives.contents(path, MAX_METADATA_BYTES + 1)
+        return sigmf.SigMFFile(_parsed(inside.metadata, path)), *inside[1:4]
     metadata = metadata_of(meta := beside(path, ".sigmf-meta"))
     if not (data := data_of(meta, metadata)).is_file():
         raise InputError(f"{path} has no samples: put {data.name} beside it")

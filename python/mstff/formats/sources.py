@@ -14,6 +14,7 @@ from mstff.formats import file_meta, names, raw, sdrangel, wav
 
 FORMATS = (*raw.PARTS, "wav", "sigmf", "sdriq", "gr-meta", "coco")
 ALIASES = {**raw.ALIASES, "sigmf-meta": "sigmf", "sigmf-data": "sigmf", "rf64": "wav"}
+COMPRESSED = (".7z", ".bz2", ".gz", ".xz", ".zip", ".zst")
 WRITERS = "rtl_sdr writes cu8, hackrf_transfer cs8, and GNU Radio's File Sink cf32"
 
 
@@ -27,6 +28,8 @@ class Segment(NamedTuple):
 
 def kind_of(path: Path, format: str | None) -> str:
     """One of FORMATS, unless it cannot be told."""
+    if not format and names.is_sigmf_archive(path):
+        return "sigmf"
     if not format and file_meta.headers_of(path):
         return "gr-meta"
     if not format and names.is_gqrx(path):
@@ -68,8 +71,12 @@ def open_source(
 ) -> list[Segment]:
     """`name` is a path, or `-` for standard input. `rate_hz` and `center_hz` win over its own."""
     path, shown = Path(name), "standard input" if name == "-" else name
-    if name != "-" and (not path.exists() or path.is_dir()):
+    if name != "-" and not path.exists():
         raise InputError(f"there is no file {name}: check the path")
+    if name != "-" and path.is_dir():
+        raise InputError(f"{name} is a folder: name a recording in it")
+    if path.suffix.lower() in COMPRESSED and not names.is_sigmf_archive(path):
+        raise InputError(f"{name} is compressed: unpack it, or pipe it to `-`")
     if (kind := kind_of(path, format)) not in FORMATS:
         cause = f"unknown format {format!r}" if format else f"cannot tell the format of {shown}"
         raise InputError(f"{cause}: pass --format with one of {', '.join(FORMATS)} ({WRITERS})")

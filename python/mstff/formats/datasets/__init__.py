@@ -5,6 +5,7 @@ from pathlib import Path
 from mstff.errors import InputError
 from mstff.formats.datasets import hdf5, hisarmod, pickles
 from mstff.formats.datasets.dataset import Dataset
+from mstff.formats.names import is_sigmf_archive
 
 FORMATS = {".h5": hdf5, ".hdf5": hdf5, ".pkl": pickles, ".pickle": pickles, ".dat": pickles}
 
@@ -12,7 +13,7 @@ __all__ = ["Dataset", "check_name", "load", "recognises", "save"]
 
 
 def recognises(path: Path) -> bool:
-    return not path.name.lower().endswith((".sigmf", ".sigmf-meta", ".sigmf-data")) and (
+    return not (is_sigmf_archive(path) or path.suffix.lower().startswith(".sigmf-")) and (
         path.is_file() or bool(hisarmod.parts(path))
     )
 

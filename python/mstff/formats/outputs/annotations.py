@@ -11,6 +11,7 @@ import sigmf
 from mstff.errors import InputError
 from mstff.formats import raw, sigmf_files
 from mstff.formats.atomic import writing
+from mstff.formats.names import is_sigmf_archive
 from mstff.formats.sources import kind_of, runs_of
 from mstff.records import Record
 
@@ -25,7 +26,7 @@ class Annotations:
     ) -> None:
         recording = Path(recording).expanduser()
         self._meta, self._rate_hz = sigmf_files.beside(recording, ".sigmf-meta"), rate_hz
-        if recording.suffix.lower() == ".sigmf":
+        if is_sigmf_archive(recording):
             raise InputError(f"{recording} is an archive, which holds its samples: unpack it first")
         if self._meta.exists():
             self._metadata = _existing(self._meta, recording, rate_hz, center_hz)
