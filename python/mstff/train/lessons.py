@@ -20,6 +20,7 @@ from mstff.records import Sighting
 
 MOST_CLASSES = 100
 MOST_SIGNALS = 8  # of one class in one recording
+LITTER = (".", "__MACOSX", "desktop.ini", "Thumbs.db")  # what file managers leave
 RIVAL = 0.2  # a capture's signals count down to this share of the energy of its strongest
 
 
@@ -45,8 +46,8 @@ def gather(paths: Sequence[Path], reading: Reading, classifier: SignalClassifier
             raise InputError(f"there is no folder or file {path}: check the path")
         for recording in _recordings(path, reading):
             lessons += _annotated(recording, reading, classifier)
-        for folder in sorted(path.iterdir()) if path.is_dir() else ():
-            if folder.is_dir() and not folder.name.startswith("."):
+        for folder in _entries(path) if path.is_dir() else ():
+            if folder.is_dir():
                 if not (captures := _recordings(folder, reading)):
                     raise InputError(
                         f"{folder} holds no capture: fill or remove it, or pass --format"
@@ -55,12 +56,14 @@ def gather(paths: Sequence[Path], reading: Reading, classifier: SignalClassifier
     return lessons
 
 
+def _entries(folder: Path) -> list[Path]:
+    return [one for one in sorted(folder.iterdir()) if not one.name.startswith(LITTER)]
+
+
 def _recordings(path: Path, reading: Reading) -> list[Path]:
     if not path.is_dir():
         return [path]
-    files = [
-        one for one in sorted(path.iterdir()) if one.is_file() and not one.name.startswith(".")
-    ]
+    files = [one for one in _entries(path) if one.is_file()]
     metadata = [one for one in files if one.suffix.lower() == ".sigmf-meta"]
     described = {one.stem for one in metadata}
     others = [one for one in files if one.stem not in described and one.suffix != ".hdr"]
