@@ -1,6 +1,8 @@
 """Answer a question in words about a recording."""
 
 import argparse
+import atexit
+import gc
 import sys
 from pathlib import Path
 
@@ -34,6 +36,9 @@ def run(args: argparse.Namespace) -> None:
         plot = Plot(args.plot, tuning, args.force)
         stream = plot.watching(stream)
 
+    # Searching torch's and transformers' objects for garbage would take a quarter of the time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         from mstff.inference.asker import ADAPTER, WAYS, Asker  # takes seconds, so it comes last
     except ModuleNotFoundError as error:
