@@ -22,6 +22,11 @@ def scores(examples, classifier):
     return summarise([one.label for one in examples], [classifier(one.samples) for one in examples])
 
 
+def doubts(examples, classifier):
+    place = list(classifier.classes).index(UNKNOWN)
+    return np.array([classifier.probabilities(one.samples)[0, place] for one in examples])
+
+
 def records_in_a_minute_of_noise(classifier, rng):
     scanner = Scanner(2.4e6, model=classifier)
     return sum(len(scanner.push(noise(rng, 2_400_000))) for _ in range(60)) + len(scanner.flush())
@@ -42,6 +47,10 @@ def figures(classifier, examples, rng):
         for name, result in results.items()
         for key in ("class_right", "family_right", "class_unknown", "family_unknown")
     }
+    if left_out := groups["Left out, 10 dB and up"]:
+        bar = np.quantile(doubts(groups["10 dB and up"], classifier), 0.9)
+        caught = np.mean(doubts(left_out, classifier) > bar)
+        column["Left out: more doubted than 90% of the rest"] = f"{caught:.1%}"
     overall = scores(known, classifier)
     recall = results["10 dB and up"]["family_recall"] | {"NOISE": overall["family_recall"]["NOISE"]}
     column |= {f"Recall of {family}": f"{share:.1%}" for family, share in recall.items()}

@@ -7,6 +7,7 @@ from signals import noise, qpsk, tone
 from mstff.classes import FAMILIES
 from mstff.formats import bank
 from mstff.train import impairments as imp
+from mstff.train import strangers
 from mstff.train.captures import Receiver
 from mstff.train.examples import draw_examples
 
@@ -103,6 +104,14 @@ def test_a_captures_snr_is_true():
             errors_db.append(10 * np.log10(busy.var() / quiet.var() - 1) - capture.snr_db)
     assert len(errors_db) > 10
     assert abs(np.median(errors_db)) < 0.7
+
+
+@pytest.mark.parametrize("kind", strangers.KINDS)
+def test_a_stranger_leaves_room_to_be_sped_up(kind):
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        power = np.abs(np.fft.fft(kind(rng, N, lambda n: qpsk(n, 5)) * np.hanning(N))) ** 2
+        assert power[np.abs(np.fft.fftfreq(N)) < 0.25].sum() > 0.98 * power.sum() > 0
 
 
 def test_examples_are_seeded_finite_and_of_every_class():

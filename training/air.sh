@@ -1,7 +1,11 @@
 #!/bin/sh
-# Makes `air`. Run bank.sh first. Run this again to resume.
+# Makes `air`, in two stages. Run bank.sh first, and backdrop.sh after.
+# Run this again to resume.
 set -e
 cd "$(dirname "$0")/.."
-./run mstff train --network mstffnet --preset fast --rounds 40 --examples 4096 --passes 5 \
-    --batch 48 --learning-rate 2e-3 --seed 0 --bank runs/bank.npz --out runs/air.mstff --force
+train="./run mstff train --network mstffnet --examples 4096 --passes 5 --batch 48 --bank runs/bank.npz"
+[ -f runs/air-first.mstff ] ||
+    $train --rounds 40 --learning-rate 2e-3 --seed 0 --out runs/air-first.mstff
+$train --rounds 18 --learning-rate 1.5e-3 --seed 1 --start runs/air-first.mstff \
+    --out runs/air.mstff --force
 cp runs/air.mstff python/mstff/weights/

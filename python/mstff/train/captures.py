@@ -10,8 +10,10 @@ from torch import Tensor
 
 from mstff.classes import FAMILIES, NOISE, UNKNOWN
 from mstff.dsp.arrays import Samples, log_uniform, pick
+from mstff.dsp.windows import unit_power
 from mstff.formats.bank import Bank
 from mstff.train import impairments as imp
+from mstff.train.strangers import invent
 
 MAX_LEN = 40_000
 VOICE = ("AM-DSB", "AM-SSB", "NBFM")
@@ -44,6 +46,7 @@ class Receiver:
         # A carrier can hold 99% of the power, but its sidebands must be heard too.
         width = max(high - low, 0.003 if label == "CARRIER" else min(0.08 / stretch, 1))
         snr_db = pick(rng, {rng.uniform(0, 10): 2, rng.uniform(8, 32): 6, rng.uniform(30, 55): 1})
+        snr_db += 5 * (label == UNKNOWN)  # a faint stranger looks like a faint signal of a class
         density = width / 10 ** (snr_db / 10)
 
         room = max(0.48 - max(-low, high), 0.02)
@@ -75,10 +78,10 @@ class Receiver:
 
     def _clean(self, label: str, length: int) -> Tensor:
         rng = self._rng
-        if label == UNKNOWN:  # two signals on top of each other
+        if label == UNKNOWN:
             keyed = [name for name in self._bank.labels if FAMILIES[name] in (*CLIPPABLE, "PSK")]
-            one, other = (self._clean(str(n), length) for n in rng.choice(keyed, 2, replace=False))
-            return one + rng.uniform(0.7, 1) * imp.mistune(other, rng.uniform(-0.1, 0.1))
+            made = invent(rng, length, lambda n: self._clean(rng.choice(keyed), n).cpu().numpy())
+            return torch.from_numpy(unit_power(made)).to(self._device)
         while True:
             whole = self._bank.waveform(label, int(rng.integers(self._bank.waveforms.shape[1])))
             part = np.resize(np.roll(whole, -rng.integers(max(len(whole) - length, 1))), length)

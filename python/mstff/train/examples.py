@@ -16,9 +16,9 @@ from mstff.inference.detector import Detection, Detector
 from mstff.train.captures import Capture, Receiver
 
 MAX_LEN = 12_288
-SHARES = {NOISE: 3.3, "OOK": 3, "2FSK": 2.5, "OFDM": 3, "QPSK": 1.5, "AM-SSB": 1.5, "AM-DSB": 1.5}
-SHARES |= {"NBFM": 1.5, "WBFM": 1.3, "LORA": 1.3, "QAM16": 1.3, "CARRIER": 1.3}
-SHARES |= {"OQPSK": 0.7, "CPFSK": 0.7, "APSK": 0.7, UNKNOWN: 0.5}
+SHARES = {NOISE: 3.3, "OOK": 3, "2FSK": 2.5, "OFDM": 3.5, "QPSK": 1.5, "AM-SSB": 1.5, "AM-DSB": 1.5}
+SHARES |= {"NBFM": 1.5, "WBFM": 1.3, "LORA": 1.3, "QAM16": 1.3, "CARRIER": 1.8}
+SHARES |= {"OQPSK": 0.7, "CPFSK": 0.7, "APSK": 0.7, UNKNOWN: 3.5}
 """How often a class is drawn, where that is not 1: the varied and the common get more."""
 
 
