@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 
 from mstff.models.batok.config import MAX_LEN, MIN_LEN, PRESETS, Config
-from mstff.models.batok.layers import GROUPS, Stem
+from mstff.models.batok.layers import GROUPS, Stem, moments_of
 from mstff.models.batok.network import BATok
 
 SMALL = Config(stem_width=16, width=16, hidden=16, dropout=0)
@@ -43,7 +43,7 @@ def test_the_budget_is_the_papers_and_is_bounded():
 def test_the_stem_is_group_norm():
     stem, x = Stem(SMALL).requires_grad_(False), torch.randn(2, 50, 16) + 1
     expected = F.gelu(F.group_norm(x.transpose(1, 2), GROUPS)).transpose(1, 2)
-    np.testing.assert_allclose(stem.activate(x, stem.moments(x, None), None), expected, atol=1e-5)
+    np.testing.assert_allclose(stem.activate(x, moments_of(x, None), None), expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("variant", VARIANTS)

@@ -1,10 +1,10 @@
-import subprocess
 import sys
 
 import numpy as np
 import pytest
+from processes import lacking, running
 from scipy.io import wavfile
-from signals import chirps, fsk, json_lines, noise, ook, qpsk, scene, three_bursts
+from signals import chirps, fsk, json_lines, noise, ook, qpsk, scene, three_bursts, tone
 
 from mstff.cli.options import hertz
 from mstff.inference.scanner import Scanner
@@ -54,6 +54,19 @@ def test_a_signal_tuned_to_exactly_0_hz_is_not_taken_for_dc(records_of, burst, f
     assert [r["family"] for r in records_of("scan", scene(80_000, (burst, 0, 0, 5)))] == [family]
 
 
+@pytest.mark.parametrize(
+    "burst",
+    [
+        np.exp(450j * tone(80_000, 1 / 9000).real + 111j * tone(80_000, 1 / 3700).real),
+        qpsk(80_000) + fsk(80_000) * tone(80_000, 0.01),
+    ],
+    ids=["a wandering tone", "two at once"],
+)
+def test_a_signal_of_no_class_is_unknown(records_of, burst):
+    records = records_of("scan", scene(200_000, (burst, 50_000, 0.2, 4)))
+    assert [(r["label"], r["family"]) for r in records] == [("unknown", "UNKNOWN")]
+
+
 def test_classify_names_only_the_strongest_and_scan_names_both(records_of):
     samples = scene(200_000, (qpsk(200_000), 0, -0.2, 3), (fsk(200_000), 0, 0.2, 8))
     assert [r["family"] for r in records_of("classify", samples)] == ["FSK"]
@@ -100,24 +113,17 @@ def test_torch_gives_the_fast_paths_records(records_of):
 
 
 def test_standard_input_needs_neither_torch_nor_gnu_radio(records_of):
-    program = (
-        "import sys; sys.modules.update(torch=None, gnuradio=None, pmt=None);"
-        "from mstff.cli import main; sys.exit(main())"
-    )
-    command = [
-        sys.executable,
-        "-c",
-        program,
-        "scan",
-        "-",
-        "--format",
-        "cf32",
-        "--rate",
-        "1M",
-        "--json",
-    ]
-    done = subprocess.run(command, input=three_bursts().tobytes(), capture_output=True, check=True)
-    assert json_lines(done.stdout.decode()) == records_of("scan", three_bursts())
+    options = "--format", "cf32", "--rate", "1M", "--json"
+    with running("scan", "-", *options, python=lacking("torch", "gnuradio", "pmt")) as process:
+        out = process.communicate(three_bursts().tobytes())[0]
+    assert json_lines(out.decode()) == records_of("scan", three_bursts())
+
+
+def test_a_long_signal_is_tokenized_without_torch(tmp_path):
+    noise(600_000).tofile(path := tmp_path / "x.cf32")
+    with running("tokenize", path, "--out", tmp_path / "t.npz", python=lacking("torch")) as process:
+        assert process.wait() == 0
+    assert np.load(tmp_path / "t.npz")["tokens"].shape == (96, 64)
 
 
 def test_people_get_a_table(mstff, tmp_path):
@@ -153,7 +159,7 @@ def test_tokenize_writes_tokens_and_overwrites_nothing_unasked(mstff, tmp_path):
         ("scan alone.sigmf-data", "missing"),
         ("scan - --rate 1M", "--format"),
         ("tokenize x.cf32 --out t.npz", "128"),
-        ("train --out m --preset huge", "no preset"),
+        ("train --out m --preset huge", "no mstffnet preset"),
         ("train --out m --bank x.dat", "bank"),
         ("train --out nowhere/m", "no folder"),
         ("generate scenes --out s --classes QAM3", "no modulation"),

@@ -6,18 +6,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from devices import DEVICES
 from signals import noise, qpsk
 
 from mstff.classes import FAMILIES
 from mstff.dsp.windows import as_planes, unit_power
 from mstff.errors import InputError
 from mstff.inference.engine import make_engine
-from mstff.inference.tokenizer import GRAPH_MAX_LEN, Tokenizer
+from mstff.inference.tokenizer import Tokenizer
 from mstff.inference.verdict import decide
 from mstff.models import file, networks
+from mstff.models.batok.chunks import CHUNKED_FROM
 from mstff.models.quantise import quantised
-
-NO_CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
 
 
 def untrained(network, preset):
@@ -26,14 +26,14 @@ def untrained(network, preset):
     return networks.pack(networks.build(card), card)
 
 
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NO_CUDA)])
+@pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize(
     ("model", "shapes"),
     [
         ("air", [(1, 128), (1000, 128)]),
         ("air-batok", [(1, 128), (3, 1023), (5, 4096), (1, 70_001)]),
         (("mstffnet", "paper"), [(5, 128)]),
-        (("batok", "paper"), [(2, 777), (1, 8192)]),
+        (("batok", "paper"), [(2, 777), (1, 8192), (2, CHUNKED_FROM + 5)]),
     ],
     ids=str,
 )
@@ -49,16 +49,16 @@ def test_the_graph_agrees_with_torch(model, shapes, device):
 
 
 def test_tokens_do_not_jump_where_the_graph_hands_over_to_chunks():
-    x = qpsk(GRAPH_MAX_LEN + 1, 4)
+    x = qpsk(CHUNKED_FROM, 4)
     whole, chunked = Tokenizer()(x[:-1]), Tokenizer()(x)
     assert np.linalg.norm(whole - chunked) < 0.01 * np.linalg.norm(whole)
 
 
 def test_a_model_survives_saving(tmp_path):
-    model = file.load("air")
+    model = file.load("air-batok")
     model.save(tmp_path / "copy")
     copy = file.load(tmp_path / "copy")
-    assert (copy.card, copy.graph) == (model.card, model.graph)
+    assert (copy.card, copy.graph, copy.stages) == (model.card, model.graph, model.stages)
     assert all(np.array_equal(copy.weights[name], value) for name, value in model.weights.items())
 
 
@@ -104,16 +104,8 @@ def test_a_class_name_stays_text_in_json(mstff, tmp_path):
     classes = {f"{name}{label}": family for label, family in model.card.classes.items()}
     replace(model, card=replace(model.card, classes=classes)).save(tmp_path / "odd")
     noise(1280).tofile(tmp_path / "x.cf32")
-    _, out, _ = mstff(
-        "classify",
-        tmp_path / "x.cf32",
-        "--rate",
-        1,
-        "--per-window",
-        "--json",
-        "--model",
-        tmp_path / "odd",
-    )
+    options = "--rate", 1, "--per-window", "--json", "--model", tmp_path / "odd"
+    _, out, _ = mstff("classify", tmp_path / "x.cf32", *options)
     assert f"{name}noise" in {json.loads(line)["label"] for line in out.splitlines()}
 
 

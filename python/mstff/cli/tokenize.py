@@ -3,7 +3,6 @@
 import argparse
 
 from mstff.cli import options
-from mstff.errors import InputError
 
 VERSION = 1
 
@@ -19,18 +18,12 @@ def run(args: argparse.Namespace) -> None:
     import numpy as np
 
     from mstff.formats.atomic import check_target, writing
-    from mstff.inference.tokenizer import TOKEN_MODEL, Tokenizer
-    from mstff.models.batok.config import MAX_LEN
+    from mstff.inference.tokenizer import TOKEN_MODEL, Tokenizer, gathered
 
     check_target(args.out, args.force)
     tokenizer = Tokenizer(args.model or TOKEN_MODEL, args.device)
-    samples, length = np.empty(MAX_LEN, np.complex64), 0  # pages are taken only as they fill
-    for chunk in (chunk for segment in options.segments(args) for chunk in segment.chunks):
-        if length + len(chunk) > MAX_LEN:
-            raise InputError(f"{args.source} is over {MAX_LEN:,} samples: tokenize it in parts")
-        samples[length : length + len(chunk)] = chunk
-        length += len(chunk)
-    tokens = tokenizer(samples[:length])
+    samples = gathered(chunk for segment in options.segments(args) for chunk in segment.chunks)
+    tokens = tokenizer(samples)
     with writing(args.out) as file:
-        np.savez(file, tokens=tokens, samples=length, version=VERSION)
-    print(f"{length:,} samples as {len(tokens)} tokens of {tokens.shape[1]} in {args.out}")
+        np.savez(file, tokens=tokens, samples=len(samples), version=VERSION)
+    print(f"{len(samples):,} samples as {len(tokens)} tokens of {tokens.shape[1]} in {args.out}")

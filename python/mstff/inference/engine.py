@@ -1,15 +1,17 @@
 """Run a model's network on arrays: as an exported graph, or in torch."""
 
 import os
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from mstff.dsp.arrays import Reals, Samples
 from mstff.dsp.windows import as_planes
-from mstff.errors import InputError
+from mstff.errors import check_choice
+from mstff.models.batok import chunks
 from mstff.models.batok.config import Config
 from mstff.models.file import Model
 
@@ -26,8 +28,7 @@ class Engine(Protocol):
 
 
 def make_engine(model: Model, device: str = "onnx") -> Engine:
-    if device not in DEVICES:
-        raise InputError(f"unknown device {device!r}: choose from {', '.join(DEVICES)}")
+    check_choice("device", device, DEVICES)
     if device == "onnx":
         return GraphEngine(model)
     from mstff.inference.torch_engine import TorchEngine  # torch takes a second to import
@@ -42,40 +43,61 @@ def workers(job: str) -> ThreadPoolExecutor:
 
 
 class GraphEngine:
-    """One single-threaded run for each batch, on every core: networks this small split badly.
+    """One single-threaded run for each batch or chunk, on every core: small networks split badly.
 
-    Only a lone signal that is larger than a batch is shared between the cores.
+    Only a lone signal that is larger than a batch, and too short for chunks, is shared between
+    the cores.
     """
 
     def __init__(self, model: Model) -> None:
-        self._graph = model.graph
-        self._session = self._open(threads=1)
+        self._model = model
+        self._session = _Session(model.graph)
         self._batok = Config(**model.card.config) if model.card.network == "batok" else None
 
-    def _open(self, threads: int) -> Any:
+    @cached_property
+    def _shared(self) -> "_Session":
+        return _Session(self._model.graph, CORES)
+
+    @cached_property
+    def _stages(self) -> dict[str, "_Session"]:
+        return {name: _Session(graph) for name, graph in self._model.stages.items()}
+
+    def __call__(self, rows: Samples) -> Outputs:
+        if self._batok and rows.shape[1] >= chunks.CHUNKED_FROM:
+            return _joined(self._in_chunks(row, self._batok) for row in rows)
+        batches = min(-(-rows.size // BATCH_SAMPLES), len(rows))
+        if batches <= 1:
+            return self._run(rows, shared=rows.size > BATCH_SAMPLES)
+        return _joined(workers("engine").map(self._run, np.array_split(rows, batches)))
+
+    def _run(self, rows: Samples, shared: bool = False) -> Outputs:
+        inputs = [as_planes(rows)]
+        if self._batok:
+            inputs.append(np.array(self._batok.tokens(rows.shape[1]) // 4, np.int64))
+        logits, extras = (self._shared if shared else self._session)(*inputs)
+        return logits, extras
+
+    def _in_chunks(self, row: Samples, config: Config) -> Outputs:
+        stages, planes = self._stages, row.view(np.float32).reshape(1, -1, 2).transpose(0, 2, 1)
+        each = workers("engine").map
+        return chunks.in_chunks(lambda name, *inputs: stages[name](*inputs), config, planes, each)
+
+
+class _Session:
+    def __init__(self, graph: bytes, threads: int = 1) -> None:
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.log_severity_level = 3
-        return onnxruntime.InferenceSession(self._graph, options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        self._names = [one.name for one in self._session.get_inputs()]
 
-    @cached_property
-    def _shared(self) -> Any:
-        return self._open(CORES)
+    def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
+        return list(self._session.run(None, dict(zip(self._names, inputs, strict=True))))
 
-    def __call__(self, rows: Samples) -> Outputs:
-        batches = min(-(-rows.size // BATCH_SAMPLES), len(rows))
-        if batches <= 1:
-            return self._run(rows, shared=rows.size > BATCH_SAMPLES)
-        parts = workers("engine").map(self._run, np.array_split(rows, batches))
-        logits, extras = zip(*parts, strict=True)
-        return np.concatenate(logits), np.concatenate(extras)
 
-    def _run(self, rows: Samples, shared: bool = False) -> Outputs:
-        inputs = {"iq": as_planes(rows)}
-        if self._batok:
-            inputs["quarter"] = np.array(self._batok.tokens(rows.shape[1]) // 4, np.int64)
-        logits, extras = (self._shared if shared else self._session).run(None, inputs)
-        return logits, extras
+def _joined(parts: Iterable[Outputs]) -> Outputs:
+    logits, extras = zip(*parts, strict=True)
+    return np.concatenate(logits), np.concatenate(extras)

@@ -1,6 +1,6 @@
 """A stretch of I/Q under one tuning, as the language model sees and hears it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,8 +16,9 @@ from mstff.grammar.boxes import Frame
 from mstff.inference.classifier import PIECE_LEN
 from mstff.inference.front_end import Excerpt, FrontEnd
 from mstff.inference.listening import Event, events
+from mstff.inference.tokenizer import gathered
 from mstff.inference.tuning import Change, Tuning
-from mstff.models.batok.config import MAX_LEN, MIN_LEN
+from mstff.models.batok.config import MIN_LEN
 from mstff.query import Span, energy
 
 IMAGE_PX = 256
@@ -31,20 +32,21 @@ class Observation:
 
     @classmethod
     def of(cls, stream: Iterable[Event], tuning: Tuning) -> "Observation":
-        chunks, length = [], 0
-        for event in stream:
-            if not isinstance(event, Change):
-                chunks.append(event)
-                length += len(event)
-            elif not length:
-                tuning = tuning.after(0, event)
-            elif tuning.after(0, event) != tuning:
-                raise InputError("the model reads one tuning at a time, and this source has more")
-            if length > MAX_LEN:
-                raise InputError(f"the model reads at most {MAX_LEN:,} samples: cut the source")
-        if length < IMAGE_PX:
+        def chunks() -> Iterator[Samples]:
+            nonlocal tuning
+            begun = False
+            for event in stream:
+                if not isinstance(event, Change):
+                    begun |= len(event) > 0
+                    yield event
+                elif not begun:
+                    tuning = tuning.after(0, event)
+                elif tuning.after(0, event) != tuning:
+                    raise InputError("the model reads one tuning at a time: cut the source")
+
+        if (length := len(samples := gathered(chunks()))) < IMAGE_PX:
             raise InputError(f"the model cannot read {length} samples: give {IMAGE_PX} or more")
-        return cls(unit_power(np.nan_to_num(np.concatenate(chunks), False, 0, 0, 0)), tuning)
+        return cls(unit_power(np.nan_to_num(samples, False, 0, 0, 0)), tuning)
 
     @classmethod
     def read(cls, recording: Path) -> "Observation":

@@ -6,9 +6,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from mstff.models.batok.config import CHANNEL_REACH
+
 WIDTHS = {"iq": 2, "amplitude": 1, "power": 1, "phase_step": 1, "turns": 6, "folds": 3, "sweep": 2}
-REACH = 112
-"""No channel looks back more samples than this."""
 
 Complex = tuple[Tensor, Tensor]  # ONNX has no complex arithmetic
 
@@ -34,7 +34,7 @@ def lift(iq: Tensor, names: Sequence[str]) -> Tensor:
         "phase_step": lambda: [angle(*_turn((i, q), 1))],
         "turns": lambda: [part for lag in (1, 4, 16) for part in _turn(limited, lag)],
         "folds": lambda: _folds(limited),
-        "sweep": lambda: list(_turn(_turn(limited, 16), REACH - 16)),  # steady for a chirp
+        "sweep": lambda: list(_turn(_turn(limited, 16), CHANNEL_REACH - 16)),  # steady for a chirp
     }
     return torch.cat([view for name in names for view in views[name]()], dim=1)
 

@@ -1,4 +1,4 @@
-"""The model file: one safetensors file that holds a card, the weights and an ONNX graph."""
+"""The model file: one safetensors file that holds a card, the weights and ONNX graphs."""
 
 import json
 import zlib
@@ -18,7 +18,7 @@ SUFFIX = ".mstff"
 SHIPPED = Path(__file__).parent.parent / "weights"
 MAX_BYTES = 1 << 30
 GRAPH = "graph.onnx"
-TAUGHT = "taught/"
+TAUGHT, STAGES = "taught/", "stages/"
 
 Network = Literal["mstffnet", "batok", "language"]
 
@@ -50,10 +50,12 @@ class Model:
     weights: dict[str, np.ndarray]
     graph: bytes
     taught: dict[str, np.ndarray] = field(default_factory=dict)  # the layers that find those
+    stages: dict[str, bytes] = field(default_factory=dict)  # BATok's graphs for long signals
 
     def save(self, path: Path) -> None:
         tensors = {**self.weights, GRAPH: np.frombuffer(self.graph, np.uint8)}
         tensors |= {TAUGHT + name: layer for name, layer in self.taught.items()}
+        tensors |= {STAGES + k: np.frombuffer(graph, np.uint8) for k, graph in self.stages.items()}
         card = json.dumps(asdict(self.card))
         header = {"version": VERSION, "crc32": _checksum(card, tensors), "card": card}
         with writing(path) as file:
@@ -91,14 +93,18 @@ def _read(name_or_path: str | Path, names: list[str]) -> Model:
             card = json.loads(header["card"], object_hook=_with_tuples)
             card["calibration"] = Calibration(**card["calibration"])
             graph = tensors.pop(GRAPH).tobytes()
-            layers = [name for name in tensors if name.startswith(TAUGHT)]
-            taught = {name.removeprefix(TAUGHT): tensors.pop(name) for name in layers}
-            return Model(Card(**card), tensors, graph, taught)
+            taught = _taken(tensors, TAUGHT)
+            stages = {name: stage.tobytes() for name, stage in _taken(tensors, STAGES).items()}
+            return Model(Card(**card), tensors, graph, taught, stages)
     except (safetensors.SafetensorError, ValueError, KeyError, TypeError) as error:
         raise damaged from error
     if header["version"] > VERSION:
         raise InputError(f"{path} is a model of version {header['version']}: upgrade gr-mstff")
     raise damaged
+
+
+def _taken(tensors: dict[str, np.ndarray], prefix: str) -> dict[str, np.ndarray]:
+    return {k.removeprefix(prefix): tensors.pop(k) for k in list(tensors) if k.startswith(prefix)}
 
 
 def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:

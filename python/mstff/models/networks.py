@@ -1,14 +1,17 @@
 """Build a torch network from a card, and pack one into a model with its exported graph."""
 
 import copy
+import inspect
 import io
 import warnings
 from dataclasses import asdict, fields
 from typing import Any, Literal, get_args, get_origin
 
+import numpy as np
 import torch
 
-from mstff.errors import InputError
+from mstff.errors import InputError, check_choice
+from mstff.models.batok import chunks
 from mstff.models.batok import config as batok_config
 from mstff.models.batok.network import BATok
 from mstff.models.file import Card, Model, Network
@@ -19,17 +22,15 @@ from mstff.models.mstffnet.widen import widen
 
 def preset(network: Network, name: str, classes: int) -> dict[str, Any]:
     presets = mstffnet_config.PRESETS if network == "mstffnet" else batok_config.PRESETS
-    if name not in presets:
-        raise InputError(f"{network} has no preset {name!r}: choose from {', '.join(presets)}")
+    check_choice(f"{network} preset", name, presets)
     return {**asdict(presets[name]), "classes": classes}
 
 
 def build(card: Card) -> MSTFFNet | BATok:
     kind = mstffnet_config.Config if card.network == "mstffnet" else batok_config.Config
     for field in fields(kind):
-        choices, value = get_args(field.type), card.config.get(field.name, field.default)
-        if get_origin(field.type) is Literal and value not in choices:
-            raise InputError(f"{field.name} is {value!r}: choose from {', '.join(choices)}")
+        if get_origin(field.type) is Literal and field.name in card.config:
+            check_choice(field.name, card.config[field.name], get_args(field.type))
     try:
         config = kind(**card.config)
         return MSTFFNet(config) if isinstance(config, mstffnet_config.Config) else BATok(config)
@@ -73,24 +74,43 @@ def device_named(name: str) -> torch.device:
 
 def pack(network: MSTFFNet | BATok, card: Card) -> Model:
     network = copy.deepcopy(network).cpu().eval()
-    inputs: dict[str, torch.Tensor]
+    weights = {name: value.contiguous().numpy() for name, value in network.state_dict().items()}
     if isinstance(network, MSTFFNet):
-        inputs, axes = {"iq": torch.ones(2, 2, network.config.window_len)}, {0: "batch"}
-    else:
-        inputs = {"iq": torch.ones(2, 2, 1000), "quarter": torch.tensor(4)}
-        axes = {0: "batch", 2: "length"}
-    graph = io.BytesIO()
+        iq = torch.ones(2, 2, network.config.window_len)
+        return Model(card, weights, _exported(network, "forward", iq))
+    iq = torch.ones(2, 2, 1000)
+    stages = {}
+
+    def export(stage: str, *arrays: np.ndarray) -> list[np.ndarray]:
+        inputs = [torch.as_tensor(array) for array in arrays]
+        stages[stage] = _exported(network, stage, *inputs)
+        return [output.detach().numpy() for output in getattr(network, stage)(*inputs)]
+
+    chunks.in_chunks(export, network.config, iq.numpy())
+    return Model(card, weights, _exported(network, "forward", iq, torch.tensor(4)), stages=stages)
+
+
+def _exported(network: torch.nn.Module, method: str, *inputs: torch.Tensor) -> bytes:
+    """A method as a graph, with its parameters' names."""
+    twin, graph = copy.copy(network), io.BytesIO()
+    twin.forward = getattr(twin, method)
+    names = list(inspect.signature(twin.forward).parameters)[: len(inputs)]
+    lengthwise = {2: "length"} if isinstance(network, BATok) else {}
+    axes = {
+        "iq": {0: "batch", **lengthwise},
+        "moments": {0: "batch"},
+        "heard": {0: "batch", 2: "k"},
+    }
     with warnings.catch_warnings():
         # The tracing exporter is deprecated, but it keeps the LSTM as one fast operator.
         warnings.simplefilter("ignore")
         torch.onnx.export(
-            network,
-            tuple(inputs.values()),
+            twin,
+            inputs,
             graph,  # type: ignore[arg-type]
-            input_names=list(inputs),
-            dynamic_axes={"iq": axes},
+            input_names=names,
+            dynamic_axes={name: axes[name] for name in names if name in axes},
             opset_version=20,
             dynamo=False,
         )
-    weights = {name: value.contiguous().numpy() for name, value in network.state_dict().items()}
-    return Model(card, weights, graph.getvalue())
+    return graph.getvalue()

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 MIN_LEN, MAX_LEN = 128, 15_000_000
+STEM_KERNEL = MIXER_KERNEL = 7
+CHANNEL_REACH = 112  # no input channel looks back more samples than this
 BUDGET_STEPS = {0: 16, 1024: 32, 8192: 48, 65_536: 64, 524_288: 96, 4_194_304: 128}
 """From this many samples on, this many tokens. 32 and 48 are the paper's; the rest are ours."""
 

@@ -8,10 +8,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mstff.models import channels
-from mstff.models.batok.config import Config
+from mstff.models.batok.config import MIXER_KERNEL, STEM_KERNEL, Config
 
 GROUPS = 8
-MIXER_KERNEL = 7
 
 
 def masked(x: Tensor, mask: Tensor | None) -> Tensor:
@@ -22,6 +21,16 @@ def mean_over_time(x: Tensor, mask: Tensor | None) -> Tensor:
     if mask is None:
         return x.mean(1, keepdim=True)
     return (x * mask).sum(1, keepdim=True) / mask.sum(1, keepdim=True)
+
+
+def moments_of(x: Tensor, mask: Tensor | None) -> Tensor:
+    """Each channel's mean and mean square, (batch, 2, width)."""
+    return torch.cat([mean_over_time(x, mask), mean_over_time(x * x, mask)], dim=1)
+
+
+def standardised(level: Tensor, moments: Tensor) -> Tensor:
+    mean, square = moments[:, :1], moments[:, 1:]
+    return (level - mean) / (square - mean * mean + 0.01).sqrt()
 
 
 class TimeConv(nn.Conv2d):
@@ -41,17 +50,12 @@ class Stem(nn.Module):
         super().__init__()
         self.channels = config.channels
         inputs = channels.count(config.channels)
-        self.conv = TimeConv(inputs, config.stem_width, 7, config.stem_stride, 1)
+        self.conv = TimeConv(inputs, config.stem_width, STEM_KERNEL, config.stem_stride, 1)
         self.weight = nn.Parameter(torch.ones(config.stem_width))
         self.bias = nn.Parameter(torch.zeros(config.stem_width))
 
     def convolve(self, iq: Tensor) -> Tensor:
         return self.conv(channels.lift(iq, self.channels).transpose(1, 2))
-
-    @staticmethod
-    def moments(x: Tensor, mask: Tensor | None) -> Tensor:
-        """Each channel's mean and mean square, (batch, 2, width)."""
-        return torch.cat([mean_over_time(x, mask), mean_over_time(x * x, mask)], dim=1)
 
     def activate(self, x: Tensor, moments: Tensor, mask: Tensor | None) -> Tensor:
         size = len(self.weight) // GROUPS
@@ -101,13 +105,11 @@ class Branch(nn.Module):
             x = mixer(x, mask)
         return x
 
-    def energy(self, iq: Tensor, mask: Tensor | None) -> Tensor:
-        """Standardised log power of the raw samples under each position, (batch, length, 1)."""
+    def level(self, iq: Tensor) -> Tensor:
+        """The log power of the raw samples under each position, (batch, length, 1)."""
         power = (iq * iq).sum(1, keepdim=True)
         pooled = F.avg_pool1d(power, 2 * self.reach + 1, self.step, self.reach)
-        level = (pooled.transpose(1, 2) + 1e-4).log()
-        level = level - mean_over_time(level, mask)
-        return level / (mean_over_time(level * level, mask) + 0.01).sqrt()
+        return (pooled.transpose(1, 2) + 1e-4).log()
 
 
 class Resampler(nn.Module):
@@ -140,11 +142,11 @@ class Resampler(nn.Module):
         return x.reshape(x.shape[0], -1, self.heads, size).transpose(1, 2)
 
     def scores(
-        self, x: Tensor, energy: Tensor, places: Tensor, slots: Tensor, mask: Tensor | None
+        self, x: Tensor, energy: Tensor, times: Tensor, slots: Tensor, mask: Tensor | None
     ) -> tuple[Tensor, Tensor]:
         """Attention logits (batch, heads, slots, length), and the values that they weigh.
 
-        `places`, (batch, length, 1), is each position's time in units of one slot.
+        `times`, (batch, length, 1), is each position's time as a share of the signal.
         """
         x = self.norm(x)
         query = self.query(self._asking(slots)) * (self.out.in_features / self.heads) ** -0.5
@@ -154,7 +156,7 @@ class Resampler(nn.Module):
             bias = bias + self.relevance(x)
         if self.energy_weight is not None:
             bias = bias + self.energy_weight * energy
-        distance = (places.transpose(1, 2) - (slots[:, None] + 0.5)).abs()[:, None]
+        distance = (times.transpose(1, 2) * slots.shape[0] - (slots[:, None] + 0.5)).abs()[:, None]
         bias = bias.transpose(1, 2)[:, None] - self.focus.exp() * distance
         return logits + bias, self._by_head(self.value(x))
 

@@ -1,13 +1,23 @@
 """BATok (arXiv 2610.12142): I/Q of any length as a bounded number of tokens."""
 
-import math
+from itertools import accumulate, pairwise
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mstff.models import channels
+from mstff.models.batok import chunks
 from mstff.models.batok.config import Config
-from mstff.models.batok.layers import MIXER_KERNEL, Branch, Resampler, Stem, masked, mean_over_time
+from mstff.models.batok.layers import (
+    Branch,
+    Resampler,
+    Stem,
+    masked,
+    mean_over_time,
+    moments_of,
+    standardised,
+)
 
 
 class BATok(nn.Module):
@@ -64,84 +74,82 @@ class BATok(nn.Module):
         iq = masked(iq.transpose(1, 2), mask(1)).transpose(1, 2)
         length = torch.ones_like(iq[:1, 0]).sum(-1) if lengths is None else lengths
         stem, stem_mask = self.stem.convolve(iq), mask(self.config.stem_stride)
-        stem = self.stem.activate(stem, self.stem.moments(stem, stem_mask), stem_mask)
-        parts = []
-        for (branch, resampler), share in zip(self.scales, self.config.quarters, strict=True):
-            valid = mask(branch.step)
-            energy = branch.energy(iq, valid)
-            slots, places = _slots(energy, quarter * share, branch.step / length)
-            logits, values = resampler.scores(branch(stem, valid), energy, places, slots, valid)
-            parts.append(resampler.tokens(logits.softmax(-1).to(values.dtype) @ values, slots))
-        return self._joined(parts)
+        stem = self.stem.activate(stem, moments_of(stem, stem_mask), stem_mask)
+        heard = []
+        for (branch, resampler), slots in zip(self.scales, self._slots(quarter), strict=True):
+            valid, level = mask(branch.step), branch.level(iq)
+            energy = standardised(level, moments_of(level, valid))
+            times = _positions(level) * (branch.step / length)[:, None, None]
+            logits, values = resampler.scores(branch(stem, valid), energy, times, slots, valid)
+            heard.append(logits.softmax(-1).to(values.dtype) @ values)
+        return self._joined(heard, quarter)
 
-    def _joined(self, parts: list[Tensor]) -> Tensor:
-        tokens = torch.cat(parts, dim=1)
+    def _slots(self, quarter: Tensor) -> list[Tensor]:
+        """The numbers of each branch's tokens."""
+        counts: list[Any] = [quarter * share for share in self.config.quarters]
+        return [torch.arange(count, device=quarter.device) for count in counts]
+
+    def _joined(self, heard: list[Tensor], quarter: Tensor) -> Tensor:
+        parts = zip(self.scales, heard, self._slots(quarter), strict=True)
+        tokens = torch.cat([resampler.tokens(x, slots) for (_, resampler), x, slots in parts], 1)
         return tokens + self.refine(tokens)
 
-    @torch.no_grad()
-    def in_chunks(self, iq: Tensor, chunk_len: int = 1 << 14) -> tuple[Tensor, Tensor]:
-        """As `forward`, holding the features of only about `chunk_len` samples at a time.
+    def survey(self, iq: Tensor, own: Tensor) -> tuple[Tensor]:
+        """Counts, sums and sums of squares of the stem's channels and of each branch's level.
 
-        One pass takes the stem's statistics. A second adds each chunk to a running softmax.
+        They are over the samples from `own[0]` to `own[1]`. The rest of the chunk is context.
         """
-        config, length = self.config, iq.shape[-1]
-        unit = math.lcm(*(branch.step for branch, _ in self.scales))
-        mixing = config.mixers * (MIXER_KERNEL // 2)
-        reach = max(b.reach + mixing * b.step for b, _ in self.scales) + channels.REACH + 4
-        halo, size = (math.ceil(n / unit) * unit for n in (reach, chunk_len))
+        parts = [_inner(self.stem.convolve(iq), own, self.config.stem_stride)]
+        parts += [_inner(branch.level(iq), own, branch.step) for branch, _ in self.scales]
+        sums = [
+            torch.cat([torch.ones_like(x[:, :1]), moments_of(x, None)], 1) * x.shape[1]
+            for x in parts
+        ]
+        return (torch.cat(sums, dim=2),)
 
-        def convolved(start: int) -> tuple[Tensor, int]:
-            lead = min(halo, start)
-            return self.stem.convolve(iq[..., start - lead : start + size + halo]), lead
+    def attend(
+        self, iq: Tensor, own: Tensor, moments: Tensor, times: Tensor, quarter: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The log of the weight that each token's heads give a chunk, and what they hear in it.
 
-        def own(x: Tensor, lead: int, step: int) -> Tensor:
-            return x[:, lead // step : (lead + size) // step]
+        `times` are the chunk's start and one sample's length, as shares of the whole signal.
+        """
+        widths = [self.config.stem_width] + [1] * len(self.scales)
+        of_stem, *of_levels = moments.split(widths, dim=2)
+        stem = self.stem.activate(self.stem.convolve(iq), of_stem, None)
+        weights, heard = [], []
+        parts = zip(self.scales, of_levels, self._slots(quarter), strict=True)
+        for (branch, resampler), of_level, slots in parts:
+            x = _inner(branch(stem, None), own, branch.step)
+            energy = standardised(_inner(branch.level(iq), own, branch.step), of_level)
+            at = times[0] + _positions(x) * (branch.step * times[1])
+            logits, values = resampler.scores(x, energy, at, slots, None)
+            shares = logits.softmax(-1)
+            weights.append(logits.amax(-1, True) - shares.amax(-1, True).log())  # logsumexp
+            heard.append(shares @ values)
+        return torch.cat(weights, dim=2), torch.cat(heard, dim=2)
 
-        starts = range(0, length, size)
-        total = iq.new_zeros(len(iq), 2, config.stem_width, dtype=torch.float64)
-        for start in starts:
-            inner = own(*convolved(start), config.stem_stride)
-            total += self.stem.moments(inner, None) * inner.shape[1]
-        moments = total / math.ceil(length / config.stem_stride)
-
-        sums = []
-        for (branch, _), share in zip(self.scales, config.quarters, strict=True):
-            energy = branch.energy(iq, None)
-            count = iq.new_tensor(config.tokens(length) // 4 * share, dtype=torch.long)
-            sums.append(
-                _Running(energy, *_slots(energy, count, iq.new_tensor([branch.step / length])))
-            )
-        for start in starts:
-            stem, lead = convolved(start)
-            stem = self.stem.activate(stem, moments, None)
-            for (branch, resampler), running in zip(self.scales, sums, strict=True):
-                x = own(branch(stem, None), lead, branch.step)
-                energy, places = (
-                    own(y, start, branch.step) for y in (running.energy, running.places)
-                )
-                running.add(*resampler.scores(x, energy, places, running.slots, None))
-        pairs = zip(self.scales, sums, strict=True)
-        tokens = self._joined([scale[1].tokens(run.heard, run.slots) for scale, run in pairs])
+    def finish(self, heard: Tensor, quarter: Tensor) -> tuple[Tensor, Tensor]:
+        """Logits and tokens, from what was heard in all chunks."""
+        ends = [quarter * k for k in accumulate(self.config.quarters, initial=0)]
+        tokens = self._joined([heard[:, :, a:b] for a, b in pairwise(ends)], quarter)
         return self.classify(tokens), tokens
 
+    def in_chunks(self, iq: Tensor, chunk_len: int = chunks.CHUNK_LEN) -> tuple[Tensor, Tensor]:
+        """As `forward`, without gradients, in little memory."""
 
-def _slots(energy: Tensor, count: Tensor, share: Tensor) -> tuple[Tensor, Tensor]:
-    """The slots' numbers, and each position's time in slots, given its share of the signal."""
-    slots = torch.arange(count, device=energy.device)  # type: ignore[call-overload]
-    positions = torch.arange(energy.shape[1], device=energy.device)
-    return slots, (positions * (share * count)[:, None])[..., None]
+        @torch.no_grad()
+        def run(stage: str, *arrays: np.ndarray) -> list[np.ndarray]:
+            outputs = getattr(self, stage)(*(torch.as_tensor(a, device=iq.device) for a in arrays))
+            return [output.float().cpu().numpy() for output in outputs]
+
+        logits, tokens = chunks.in_chunks(run, self.config, iq.cpu().numpy(), chunk_len=chunk_len)
+        return iq.new_tensor(logits), iq.new_tensor(tokens)
 
 
-class _Running:
-    """A softmax-weighted mean of values that arrive in parts."""
+def _positions(x: Tensor) -> Tensor:
+    return torch.arange(x.shape[1], device=x.device)[None, :, None]
 
-    def __init__(self, energy: Tensor, slots: Tensor, places: Tensor) -> None:
-        self.energy, self.slots, self.places = energy, slots, places
-        self.heard = energy.new_zeros(())
-        self._weight = energy.new_tensor(-math.inf, dtype=torch.float64)
 
-    def add(self, logits: Tensor, values: Tensor) -> None:
-        weight = logits.logsumexp(-1, keepdim=True).double()
-        self._weight = torch.logaddexp(self._weight, weight)
-        share = (weight - self._weight).exp().float()
-        self.heard = self.heard * (1 - share) + share * (logits.softmax(-1) @ values)
+def _inner(x: Tensor, own: Tensor, step: int) -> Tensor:
+    return x[:, own[0] // step : own[1] // step]

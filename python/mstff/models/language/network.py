@@ -19,7 +19,7 @@ from mstff.models.language.backbones import Backbone, Piece
 
 IMAGE, SIGNAL = "<image>", "<signal>"
 IGNORED = -100
-IN_CHUNKS_FROM = 1 << 19
+IN_CHUNKS_FROM = 1 << 19  # a shorter signal keeps its gradients
 
 Grammar = Callable[[list[str]], list[str]]
 """The words that may follow these words. An empty one ends the reply."""
