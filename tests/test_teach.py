@@ -9,7 +9,7 @@ import mstff.blocks as ours
 from mstff.cli import main
 from mstff.formats import sigmf_files
 from mstff.models import file
-from mstff.train import teach
+from mstff.train import backdrop, teach
 
 CHIPS = {"=gate, left": 40, "bell": 65}
 
@@ -29,13 +29,13 @@ def taught(tmp_path_factory):
     folder = tmp_path_factory.mktemp("lessons")
     (folder / "=gate, left").mkdir()
     (folder / "=gate, left/notes.txt").write_text("not a capture")
+    (folder / "__MACOSX").mkdir()
     note = sigmf_files.Annotation(0.05, 0.15, 433e6 - 1e5, 433e6 + 1e5, "bell")
     for seed in range(3):
         capture(40, seed).tofile(folder / f"=gate, left/{seed}.cf32")
         sigmf_files.write(folder / f"{seed}.sigmf-meta", capture(65, seed), 250e3, 433e6, [note])
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("VARIANTS", "STRANGERS", "TESTERS"):
-            patch.setattr(teach, name, getattr(teach, name) // 3)
+        patch.setattr(teach, "VARIANTS", teach.VARIANTS // 3)
         assert main(["teach", str(folder), "--rate", "250k", "--out", str(folder / "m.mstff")]) == 0
     return folder / "m.mstff"
 
@@ -62,6 +62,17 @@ def test_commands_and_blocks_name_new_captures(mstff, taught, tmp_path, name, sp
         records_of(source(samples), ours.front_end(250e3), ours.classifier(str(taught))),
     ):
         assert [record.label for record in records] == [name]
+
+
+def test_the_shipped_backdrop_is_the_shipped_models_and_another_model_gets_its_own(monkeypatch):
+    monkeypatch.setattr(backdrop, "STRANGERS", 6)
+    monkeypatch.setattr(backdrop, "TESTERS", 4)
+    shipped, other = (
+        backdrop.backdrop_for(backdrop.Ear(file.load(name)))
+        for name in ("air-batok", "radioml-fast")
+    )
+    assert shipped.said.shape == (2000, 1, 24), "run training/backdrop.sh"
+    assert (other.said.shape, other.held_out.sum()) == ((10, 1, 10), 4)
 
 
 def test_timing_counts_in_seconds_whatever_the_sample_rate(mstff, taught, tmp_path):

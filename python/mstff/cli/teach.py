@@ -21,8 +21,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    import torch
-
     from mstff.formats.atomic import check_target
     from mstff.inference.classifier import SIGNAL_MODEL, SignalClassifier
     from mstff.models import file
@@ -30,7 +28,6 @@ def run(args: argparse.Namespace) -> None:
     from mstff.train.teach import teach
 
     check_target(args.out, args.force)
-    torch.set_num_threads(1)
     base = file.load(args.model or SIGNAL_MODEL)
     lessons = gather(args.paths, Reading(args.format, args.rate), SignalClassifier(base))
     model = teach(base, lessons, args.seed)

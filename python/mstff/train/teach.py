@@ -10,23 +10,22 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_limits
 
 from mstff.classes import FAMILIES, NOISE, UNKNOWN
-from mstff.dsp.arrays import Reals, Samples, log_uniform
+from mstff.dsp.arrays import Reals, Samples, log_uniform, share
 from mstff.dsp.channeliser import Cutting, channelise
-from mstff.dsp.rhythm import rhythm
 from mstff.errors import InputError
-from mstff.formats import bank
-from mstff.inference.classifier import WINDOW_MODEL, SignalClassifier
+from mstff.inference.classifier import Scorer, SignalClassifier
+from mstff.inference.engine import workers
 from mstff.inference.front_end import Excerpt
-from mstff.inference.taught import Taught, features
+from mstff.inference.taught import features
 from mstff.models.file import Model
-from mstff.train.examples import draw_examples
+from mstff.train.backdrop import Ear, backdrop_for
 from mstff.train.lessons import MOST_CLASSES, Lesson
 
 FOLDS = 5
 VARIANTS = 1500  # of all the lessons together
-STRANGERS, TESTERS = 1200, 800  # synthetic signals of the shipped classes
 CLOCK_ERROR = 1.05  # between two transmitters of one kind
 OTHER_TIMING = (1.18, 4.0)  # a signal that is slower or faster by this much is another's
 
@@ -41,55 +40,65 @@ def teach(base: Model, lessons: Sequence[Lesson], seed: int = 0) -> Model:
     """A lesson that bears a name the model already gives is taken as a counter-example."""
     if base.card.taught:
         raise InputError("this model has been taught before: teach all classes to a shipped one")
-    rng, classifier = np.random.default_rng(seed), SignalClassifier(base)
-    families = _families(lessons, classifier)
+    rng, ear = np.random.default_rng(seed), Ear(base)
+    families = _families(lessons, ear.classifier)
     targets = {name: place for place, name in enumerate(families, 1)}
     card = replace(base.card, taught=families)
     folds = _folds(lessons, targets)
-
-    # The classifier block can run only a window model, so that one's answers must serve too.
-    helper = SignalClassifier(WINDOW_MODEL)
-    voters = [
-        classifier,
-        classifier,
-        helper if helper.classes == classifier.classes else classifier,
-    ]
-    rows: list[Row] = []
-    retimed: list[Row] = []
+    rows, retimed = _lesson_rows(lessons, targets, ear, seed)
     rates_hz = [one.rate_hz for lesson in lessons for one in lesson.signals]
-    for number, lesson in enumerate(lessons):
-        for turn in range(max(VARIANTS // len(lessons), 20) if lesson.signals else 0):
-            samples, rate_hz = _variant(lesson.signals[turn % len(lesson.signals)], rng)
-            curves, said = rhythm(samples), voters[turn % 3].probabilities(samples)
-            for _ in range(2):
-                own = features(curves, rate_hz * CLOCK_ERROR ** rng.uniform(-1, 1), said)
-                rows.append(Row(own, targets.get(lesson.label, 0), number))
-            other_hz = rate_hz * log_uniform(rng, *OTHER_TIMING) ** rng.choice([-1, 1])
-            retimed.append(Row(features(curves, other_hz, said), 0, number))
 
     def like_rate() -> float:
-        return float(rng.choice(rates_hz)) * log_uniform(rng, 0.25, 4)
+        return rates_hz[rng.integers(len(rates_hz))] * log_uniform(rng, 0.25, 4)
 
-    training, held_out = bank.load(bank.SHIPPED).split()
-    for turn, one in enumerate(draw_examples(training, list(FAMILIES), STRANGERS, rng)):
-        curves, said = rhythm(one.samples), voters[turn % 3].probabilities(one.samples)
+    backdrop = backdrop_for(ear)
+    for k in np.flatnonzero(~backdrop.held_out):
         for rate_hz in (like_rate(), like_rate(), like_rate(), log_uniform(rng, 1e3, 3e7)):
-            rows.append(Row(features(curves, rate_hz, said), 0, -1))
+            rows.append(Row(features(backdrop.curves[k], rate_hz, backdrop.said[k]), 0, -1))
 
     def fitted(without: set[int]) -> Model:
         kept, others = ([r for r in part if r.recording not in without] for part in (rows, retimed))
         return replace(base, card=card, taught=_fit(kept + _unlike(others, kept), seed))
 
-    answers: dict[int, str] = {}
-    for fold in folds:
-        judge = Taught(fitted(fold))
-        answers |= {number: _answer(lessons[number], classifier, judge) for number in fold}
-    model = fitted(set())
-    testers = draw_examples(held_out, list(FAMILIES)[:-1], TESTERS, rng)
-    taught = SignalClassifier(model)
-    taken = [(one.label, taught(one.samples, like_rate()).label in targets) for one in testers]
+    with warnings.catch_warnings(), threadpool_limits(1):
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        model, *partial = workers("fits").map(fitted, [set(), *folds])
+    answers = {
+        number: _answer(lessons[number], ear, judge)
+        for fold, judge in zip(folds, map(Scorer, partial), strict=True)
+        for number in fold
+    }
+    judge = Scorer(model)
+    taken = [
+        (noise, _named(judge, curves, said, like_rate()) in targets)
+        for curves, said, held_out, noise in zip(*backdrop[1:], strict=True)
+        if held_out
+    ]
     scores = _scores(lessons, answers, targets, taken)
     return replace(model, card=replace(card, training={**card.training, "taught": scores}))
+
+
+def _lesson_rows(
+    lessons: Sequence[Lesson], targets: dict[str, int], ear: Ear, seed: int
+) -> tuple[list[Row], list[Row]]:
+    """Variants of the user's signals, and the same at timings that are not theirs."""
+
+    def varied(job: tuple[int, int]) -> tuple[Row, Row, Row]:
+        (number, turn), rng = job, np.random.default_rng([seed, *job])
+        signals, target = lessons[number].signals, targets.get(lessons[number].label, 0)
+        samples, rate_hz = _variant(signals[turn % len(signals)], rng)
+        curves, said = ear(samples, turn)
+
+        def row(factor: float, target: int) -> Row:
+            return Row(features(curves, rate_hz * factor, said), target, number)
+
+        one, two = (row(CLOCK_ERROR ** rng.uniform(-1, 1), target) for _ in range(2))
+        return one, two, row(log_uniform(rng, *OTHER_TIMING) ** rng.choice([-1, 1]), 0)
+
+    turns = range(max(VARIANTS // len(lessons), 20))
+    jobs = [(k, turn) for k, lesson in enumerate(lessons) if lesson.signals for turn in turns]
+    ones, twos, retimed = zip(*workers("names").map(varied, jobs), strict=True)
+    return [*ones, *twos], list(retimed)
 
 
 def _families(lessons: Sequence[Lesson], classifier: SignalClassifier) -> dict[str, str]:
@@ -153,9 +162,7 @@ def _fit(rows: Sequence[Row], seed: int) -> dict[str, np.ndarray]:
     network = MLPClassifier(
         (64,), alpha=0.02, learning_rate_init=5e-3, max_iter=25, random_state=seed
     )
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        network.fit(3 * x[:, used], y)
+    network.fit(3 * x.compress(used, axis=1), y)
     hidden = np.zeros((x.shape[1], 64), np.float32)
     hidden[used] = 3 * network.coefs_[0]
     out, bias = network.coefs_[1], network.intercepts_[1]
@@ -166,20 +173,22 @@ def _fit(rows: Sequence[Row], seed: int) -> dict[str, np.ndarray]:
     return {name: np.ascontiguousarray(layer) for name, layer in zip(names, layers, strict=True)}
 
 
-def _answer(lesson: Lesson, classifier: SignalClassifier, judge: Taught) -> str:
+def _answer(lesson: Lesson, ear: Ear, judge: Scorer) -> str:
     """For the lesson's strongest signal."""
     if not lesson.signals:
         return NOISE
-    _, samples, rate_hz, *_ = lesson.signals[0]
-    row = features(rhythm(samples), rate_hz, classifier.probabilities(samples))
-    return judge.revise(classifier(samples), row).label
+    return _named(judge, *ear(lesson.signals[0].samples), lesson.signals[0].rate_hz)
+
+
+def _named(judge: Scorer, curves: Reals, said: Reals, rate_hz: float) -> str:
+    return judge.verdict(said, lambda: curves, rate_hz).label
 
 
 def _scores(
     lessons: Sequence[Lesson],
     answers: dict[int, str],
     targets: dict[str, int],
-    taken: list[tuple[str, bool]],
+    taken: list[tuple[bool, bool]],
 ) -> dict[str, Any]:
     by_class = {
         name: [answers[k] for k, lesson in enumerate(lessons) if lesson.label == name]
@@ -190,6 +199,6 @@ def _scores(
             name: {"recordings": len(said), "right": said.count(name)}
             for name, said in by_class.items()
         },
-        "shipped_taken": round(float(np.mean([hit for label, hit in taken if label != NOISE])), 4),
-        "noise_taken": round(float(np.mean([hit for label, hit in taken if label == NOISE])), 4),
+        "shipped_taken": share([hit for noise, hit in taken if not noise]),
+        "noise_taken": share([hit for noise, hit in taken if noise]),
     }
