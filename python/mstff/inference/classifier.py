@@ -25,7 +25,7 @@ MOST_PIECES = 3
 ModelName = str | Path | file.Model
 
 
-def _loaded(model: ModelName) -> file.Model:
+def loaded(model: ModelName) -> file.Model:
     return model if isinstance(model, file.Model) else file.load(model)
 
 
@@ -33,7 +33,7 @@ class Scorer:
     """One model."""
 
     def __init__(self, model: ModelName, device: str = "onnx") -> None:
-        model = _loaded(model)
+        model = loaded(model)
         self.card, self._taught = model.card, Taught(model) if model.card.taught else None
         self.engine = make_engine(model, device)
 
@@ -84,7 +84,7 @@ class WindowClassifier(Scorer):
     """Single windows, with no front end."""
 
     def __init__(self, model: ModelName = WINDOW_MODEL, device: str = "onnx") -> None:
-        model = _loaded(model)
+        model = loaded(model)
         if model.card.taught and model.card.network != "mstffnet":
             # A user's classes were taught on the window model's answers too.
             windows = file.load(WINDOW_MODEL)

@@ -78,6 +78,7 @@ class GraphEngine:
         return logits, extras
 
     def _in_chunks(self, row: Samples, config: Config) -> Outputs:
+        # A view, where `as_planes` would copy the whole signal.
         stages, planes = self._stages, row.view(np.float32).reshape(1, -1, 2).transpose(0, 2, 1)
         each = workers("engine").map
         return chunks.in_chunks(lambda name, *inputs: stages[name](*inputs), config, planes, each)

@@ -7,8 +7,8 @@ import numpy as np
 from mstff.dsp.arrays import Reals, Samples
 from mstff.dsp.windows import unit_power
 from mstff.errors import InputError
+from mstff.inference.classifier import ModelName, loaded
 from mstff.inference.engine import make_engine
-from mstff.models import file
 from mstff.models.batok.config import MAX_LEN, MIN_LEN, Config
 
 TOKEN_MODEL = "air-batok"
@@ -26,8 +26,8 @@ def gathered(chunks: Iterable[Samples]) -> Samples:
 
 
 class Tokenizer:
-    def __init__(self, model: str | file.Model = TOKEN_MODEL, device: str = "onnx") -> None:
-        model = model if isinstance(model, file.Model) else file.load(model)
+    def __init__(self, model: ModelName = TOKEN_MODEL, device: str = "onnx") -> None:
+        model = loaded(model)
         if model.card.network != "batok":
             raise InputError(
                 f"this model makes no tokens: use a BATok model, such as {TOKEN_MODEL!r}"

@@ -1,6 +1,6 @@
 """BATok's result for a long signal, holding the features of only a few chunks at a time.
 
-The three stages are `BATok`'s methods of those names, run in torch or as exported graphs.
+Its stages are `BATok`'s `survey`, `attend` and `finish`, run in torch or as exported graphs.
 """
 
 import math
@@ -12,7 +12,6 @@ from scipy.special import softmax
 from mstff.dsp.arrays import Reals
 from mstff.models.batok.config import CHANNEL_REACH, MIXER_KERNEL, STEM_KERNEL, Config
 
-STAGES = ("survey", "attend", "finish")
 CHUNK_LEN = 1 << 14
 CHUNKED_FROM = 3 * CHUNK_LEN  # a shorter signal is faster whole
 
