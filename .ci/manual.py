@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from mstff.formats import sigmf_files
-from mstff.synth.scenes import Plan, make_scene
+from mstff.simulation.scenes import Plan, make_scene
 
 ROOT = Path(__file__).resolve().parent.parent
 BUDGETS = {

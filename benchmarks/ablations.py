@@ -15,15 +15,15 @@ from mcldnn import MCLDNN
 from timing import table
 
 from mstff.dsp.windows import as_planes, loud_windows
+from mstff.flowgraphs.radioml import make_radioml
 from mstff.formats import bank, datasets
 from mstff.models import networks
-from mstff.synth.radioml import make_radioml
 from mstff.train import losses
 from mstff.train.air_task import AirTask
 from mstff.train.dataset_task import DatasetTask
 from mstff.train.loop import fit
+from mstff.train.process_group import ProcessGroup
 from mstff.train.recipe import Recipe
-from mstff.train.team import Team
 
 SEEDS = (0, 1, 2)
 SNR_ARMS = {
@@ -73,7 +73,7 @@ class TrueBin(DatasetTask):
 class Study:
     def __init__(self, args):
         self.folder, self.scale, self.bank_path = args.folder, args.scale, args.bank
-        self.team = Team(networks.device_named("auto"))
+        self.group = ProcessGroup(networks.device_named("auto"))
         self.dataset, self.signals = cache(self._dataset), cache(self._signals)
 
     def _dataset(self, profile):
@@ -85,7 +85,7 @@ class Study:
         """One task's training and test signals serve every BATok arm."""
         recipe = Recipe("batok", "fast", 1, 6000, 2 * self.scale, 48, 3e-3, 0)
         source, rng = bank.load(self.bank_path), np.random.default_rng(0)
-        task = AirTask(recipe, self.team, source)
+        task = AirTask(recipe, self.group, source)
         return recipe, source, task.draw("training", 6000, rng), task.draw("test", 2000, rng)
 
     def kept(self, name, job):
@@ -99,7 +99,7 @@ class Study:
         def job(checkpoint):
             recipe = Recipe("mstffnet", "fast", self.scale, 60_000, 1, 128, 4e-3, seed, **changes)
             kind = TrueBin if "DIAGNOSTIC" in arm else DatasetTask
-            task = kind(recipe, self.team, self.dataset(profile))
+            task = kind(recipe, self.group, self.dataset(profile))
             rng = np.random.default_rng(0)
             torch.manual_seed(seed)
             network = (
@@ -122,7 +122,7 @@ class Study:
     def batok(self, arm, settings, seed):
         def job(checkpoint):
             recipe, source, training, test = self.signals()
-            task = AirTask(replace(recipe, settings=settings, seed=seed), self.team, source)
+            task = AirTask(replace(recipe, settings=settings, seed=seed), self.group, source)
             task.draw = lambda *_: training
             torch.manual_seed(seed)
             fit(network := networks.build(task.card), task, test[:64], checkpoint)
@@ -132,7 +132,7 @@ class Study:
             def right(examples, length):
                 # A shorter signal is repeated, so that one batch holds them all.
                 rows = np.stack([loud_windows(one.samples, length, 1)[0] for one in examples])
-                iq = torch.as_tensor(as_planes(rows), device=self.team.device)
+                iq = torch.as_tensor(as_planes(rows), device=self.group.device)
                 answers = torch.cat([network(part)[0].argmax(1) for part in iq.split(16)])
                 return names[answers.cpu()] == [one.label for one in examples]
 

@@ -14,7 +14,7 @@ from timing import MSTFF, best_seconds, command, table
 
 from mstff.errors import InputError
 from mstff.inference.tuning import Tuning
-from mstff.synth.scenes import Plan, make_scene
+from mstff.simulation.scenes import Plan, make_scene
 
 MEASURES = {
     "Recognition, accuracy": ("recognition", "accuracy"),

@@ -9,7 +9,7 @@ import numpy as np
 from timing import MSTFF, command, table
 
 from mstff.formats import sigmf_files
-from mstff.synth.scenes import Plan, make_scene
+from mstff.simulation.scenes import Plan, make_scene
 
 LIKE_TORCHSIGS = ("BPSK", "QPSK", "8PSK", "QAM16", "QAM64", "2FSK", "GFSK", "CPFSK", "4FSK", "OFDM")
 SCENES = 60

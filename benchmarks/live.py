@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 from timing import MSTFF, noise, table
 
-from mstff.blocks.waveforms import render
-from mstff.dsp.arrays import log_uniform
+from mstff.simulation.distributions import log_uniform
+from mstff.simulation.waveforms import render
 
 RATE = 2_400_000
 LOOP_S = 10

@@ -12,10 +12,10 @@ from matplotlib.figure import Figure
 from scipy.signal import get_window
 from timing import table
 
+from mstff.classification.classifier import WindowClassifier
 from mstff.dsp.windows import unit_power
+from mstff.flowgraphs.radioml import make_radioml
 from mstff.formats import datasets
-from mstff.inference.classifier import WindowClassifier
-from mstff.synth.radioml import make_radioml
 
 
 def spectra(windows):

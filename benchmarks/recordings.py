@@ -10,10 +10,10 @@ from pathlib import Path
 
 from timing import table
 
+from mstff.classification.classifier import SignalClassifier
 from mstff.formats.sources import open_source
-from mstff.inference.classifier import SignalClassifier
-from mstff.inference.listening import listen
 from mstff.inference.scanner import Scanner
+from mstff.inference.stage import listen
 
 
 def main_family(path, rate_hz, classifier, strongest):

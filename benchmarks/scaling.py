@@ -13,12 +13,12 @@ from gnuradio import gr
 from timing import MSTFF, best_seconds, command, flowgraph, table
 
 import mstff.blocks as ours
+from mstff.flowgraphs.radioml import make_radioml
 from mstff.formats import sigmf_files
 from mstff.inference.per_window import PerWindow
 from mstff.inference.scanner import Scanner
 from mstff.inference.tokenizer import Tokenizer
-from mstff.synth.radioml import make_radioml
-from mstff.synth.scenes import Plan, make_scene
+from mstff.simulation.scenes import Plan, make_scene
 
 RATE, SCENE_LEN = 2.4e6, 240_000
 FOLDER = Path(tempfile.mkdtemp())

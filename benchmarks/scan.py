@@ -11,10 +11,10 @@ import scipy.fft
 from timing import MSTFF, best_seconds, command, flowgraph, noise, table
 
 import mstff.blocks
-from mstff.blocks.waveforms import render
-from mstff.dsp.arrays import log_uniform
 from mstff.inference.scanner import Scanner
 from mstff.records import Record
+from mstff.simulation.distributions import log_uniform
+from mstff.simulation.waveforms import render
 
 RATE = 20_000_000
 BURST_LEN = RATE // 100

@@ -11,11 +11,11 @@ import numpy as np
 from timing import noise, table
 
 from mstff.classes import FAMILIES, NOISE, UNKNOWN
-from mstff.inference.classifier import SignalClassifier
+from mstff.classification.classifier import SignalClassifier
+from mstff.evaluation.scores import summarise
 from mstff.inference.scanner import Scanner
-from mstff.synth.bank import make_bank
-from mstff.train.calibration import summarise
-from mstff.train.examples import draw_examples
+from mstff.simulation.bank import make_bank
+from mstff.simulation.examples import draw_examples
 
 
 def scores(examples, classifier):

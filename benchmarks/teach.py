@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 from timing import MSTFF, command, noise, table
 
-from mstff.blocks.waveforms.keyed import ook
 from mstff.classes import FAMILIES, NOISE
-from mstff.inference.classifier import SignalClassifier
+from mstff.classification.classifier import SignalClassifier
 from mstff.inference.scanner import Scanner
-from mstff.synth.bank import make_bank
-from mstff.train.examples import draw_examples
+from mstff.simulation.bank import make_bank
+from mstff.simulation.examples import draw_examples
+from mstff.simulation.waveforms.keyed import ook
 
 RATE = 250e3
 CHIPS_S = {"gate": 300e-6, "doorbell": 420e-6, "blinds": 600e-6}
@@ -63,8 +63,8 @@ def main():
         for _ in range(40)
     ]
     row("Right on other captures", f"{sum(label == heard for label, heard in said)} of {len(said)}")
-    strangers = Counter(answer(capture(STRANGER_S, rng), taught) for _ in range(40))
-    row("A fourth remote stays `OOK`", f"{strangers['OOK']} of 40")
+    outliers = Counter(answer(capture(STRANGER_S, rng), taught) for _ in range(40))
+    row("A fourth remote stays `OOK`", f"{outliers['OOK']} of 40")
 
     examples = draw_examples(make_bank(10, 16384, seed + 100), list(FAMILIES)[:-1], 1500, rng)
     rates_hz = 10 ** rng.uniform(3.7, 5.3, len(examples))  # around the remotes' own

@@ -8,8 +8,8 @@ import torch
 from timing import MSTFF, best_seconds, command, noise, table
 
 from mstff.classes import FAMILIES
+from mstff.classification.engines.graph import CORES
 from mstff.dsp.windows import as_planes
-from mstff.inference.engine import CORES
 from mstff.inference.tokenizer import TOKEN_MODEL, Tokenizer
 from mstff.models import file, networks
 

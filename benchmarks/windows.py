@@ -9,7 +9,7 @@ import torch
 from timing import MSTFF, best_seconds, command, flowgraph, noise, table
 
 import mstff.blocks
-from mstff.inference.engine import CORES
+from mstff.classification.engines.graph import CORES
 from mstff.inference.per_window import PerWindow
 from mstff.models.mstffnet.config import PRESETS
 from mstff.models.mstffnet.network import MSTFFNet
@@ -51,7 +51,7 @@ def every_window(folder, model, windows):
 
 def one_channel(folder):
     rng, row = np.random.default_rng(1), table("`mstff classify`", "Seconds", "Peak MB")
-    signal = mstff.blocks.waveforms.render("QPSK", 1 << 17, rng, 0.1)
+    signal = mstff.simulation.waveforms.render("QPSK", 1 << 17, rng, 0.1)
     for name, copies in (("1 MB", 1), ("2 GB", 2048)):
         with open(path := folder / "channel.cf32", "wb") as file:
             for _ in range(copies):

@@ -7,8 +7,8 @@ import numpy as np
 import pmt
 from gnuradio import blocks, gr
 
-from mstff.blocks.base import WORK_DONE, Guarded
-from mstff.blocks.messages import record_from
+from mstff.blocks.runtime.base import WORK_DONE, Guarded
+from mstff.blocks.runtime.messages import record_from
 
 
 def source(samples, tags=()):

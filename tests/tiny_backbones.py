@@ -6,7 +6,7 @@ import tokenizers
 import torch
 import transformers
 
-import mstff.synth
+import mstff.simulation
 from mstff.models.language.backbones import KINDS
 
 SPECIAL = [
@@ -45,7 +45,7 @@ def configured(kind):
 
 def tokenizer():
     learner = tokenizers.ByteLevelBPETokenizer()
-    phrases = Path(mstff.synth.__file__).with_name("phrases.toml")
+    phrases = Path(mstff.simulation.__file__).with_name("phrases.toml")
     learner.train([str(phrases)], 400, show_progress=False, special_tokens=SPECIAL)
     return transformers.PreTrainedTokenizerFast(tokenizer_object=learner._tokenizer)
 

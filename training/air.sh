@@ -1,5 +1,5 @@
 #!/bin/sh
-# Makes `air`, in two stages. Run bank.sh first, and backdrop.sh after.
+# Makes `air`, in two stages. Run bank.sh first, and negatives.sh after.
 # Run this again to resume.
 set -e
 cd "$(dirname "$0")/.."

@@ -5,5 +5,5 @@ cd "$(dirname "$0")/.."
 ./run python -c '
 from pathlib import Path
 from mstff.models.file import load
-from mstff.train.backdrop import SHIPPED, Ear, draw_backdrop
-draw_backdrop(Ear(load("air-batok")), Path("runs/bank.npz")).save(SHIPPED)'
+from mstff.teaching.negatives import SHIPPED, FeatureExtractor, draw_negatives
+draw_negatives(FeatureExtractor(load("air-batok")), Path("runs/bank.npz")).save(SHIPPED)'

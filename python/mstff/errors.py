@@ -1,11 +1,11 @@
-"""The one error that the product raises on purpose, and what mends a missing package."""
+"""The one error that the product raises on purpose, and what fixes a missing package."""
 
 from collections.abc import Collection
 
 TRAIN_EXTRA = "run `pip install '.[train]'` in the gr-mstff folder"
 ASK_EXTRA = TRAIN_EXTRA.replace("train", "ask")
 GNU_RADIO = "`apt install gnuradio` (3.10) and use its Python, as `./run` does"
-MENDS = {
+FIXES = {
     "PyQt5": "run `pip install PyQt5`, or `apt install python3-pyqt5`",
     **dict.fromkeys(["gnuradio", "pmt"], GNU_RADIO),
     **dict.fromkeys(["matplotlib", "onnx", "sklearn", "threadpoolctl", "torch"], TRAIN_EXTRA),
@@ -13,13 +13,13 @@ MENDS = {
 }
 
 
-def mend_for(error: ModuleNotFoundError, mend: str | None = None) -> str:
+def fix_for(error: ModuleNotFoundError, fix: str | None = None) -> str:
     package = (error.name or "").partition(".")[0]
-    return f"this needs {package}: {mend or MENDS.get(package, 'reinstall gr-mstff')}"
+    return f"this needs {package}: {fix or FIXES.get(package, 'reinstall gr-mstff')}"
 
 
 class InputError(ValueError):
-    """A user can mend this. The message is one line, which names the cause and the mend."""
+    """A user can fix this. The message is one line, which names the cause and the fix."""
 
 
 def check_choice(kind: str, name: object, choices: Collection[str]) -> None:

@@ -9,8 +9,9 @@ from typing import Literal
 
 from mstff.classes import spelling
 from mstff.errors import InputError
-from mstff.records import Record, Sighting
+from mstff.records import Detection, Record
 
+Job = Literal["recognition", "detection", "grounding"]  # what a question asks for
 Span = tuple[float, float]
 EVERYTHING: Span = (-math.inf, math.inf)
 RANKS: dict[str, Callable[[Record], float]] = {
@@ -34,7 +35,7 @@ def band_of(record: Record) -> Span:
     return record.center_hz - record.bandwidth_hz / 2, record.center_hz + record.bandwidth_hz / 2
 
 
-def energy(signal: Record | Sighting) -> float:
+def energy(signal: Record | Detection) -> float:
     """On a flat noise floor."""
     return signal.duration_s * signal.bandwidth_hz * 10 ** (signal.snr_db / 10)
 

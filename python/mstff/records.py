@@ -6,7 +6,7 @@ if TYPE_CHECKING:
     import numpy as np
 
 
-class Sighting(NamedTuple):
+class Detection(NamedTuple):
     """Where a signal was, before anyone has named it."""
 
     track: int  # shared by the pieces of one signal

@@ -9,8 +9,8 @@ from gnuradio import analog, blocks, gr
 from signals import fsk, noise, ook, qpsk, scene, three_bursts, tone
 
 import mstff.blocks as ours
+from mstff.classification.classifier import WindowClassifier
 from mstff.errors import InputError
-from mstff.inference.classifier import WindowClassifier
 from mstff.inference.scanner import Scanner
 from mstff.inference.tokenizer import Tokenizer
 

@@ -17,7 +17,7 @@ from mstff.cli import main
 from mstff.formats import datasets
 from mstff.inference.tokenizer import Tokenizer
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 EXAMPLES = sorted((ROOT / "examples").glob("*.grc"))
 DESCRIPTIONS = {path.name: yaml.safe_load(path.read_text()) for path in (ROOT / "grc").iterdir()}
 

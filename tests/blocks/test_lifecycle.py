@@ -1,4 +1,4 @@
-"""Properties of every stream block: any cutting, any gain, lock and unlock, stop and restart."""
+"""Properties of every stream block: any snippet, any gain, lock and unlock, stop and restart."""
 
 import json
 import time
@@ -11,7 +11,7 @@ from gnuradio import blocks, gr
 from signals import three_bursts
 
 import mstff.blocks as ours
-from mstff.blocks.base import Guarded
+from mstff.blocks.runtime.base import Guarded
 from mstff.formats import datasets
 
 RATE = 1e6

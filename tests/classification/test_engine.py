@@ -10,11 +10,11 @@ from devices import DEVICES
 from signals import noise, qpsk
 
 from mstff.classes import FAMILIES
+from mstff.classification.decision import decide
+from mstff.classification.engines.graph import make_engine
 from mstff.dsp.windows import as_planes, unit_power
 from mstff.errors import InputError
-from mstff.inference.engine import make_engine
 from mstff.inference.tokenizer import Tokenizer
-from mstff.inference.verdict import decide
 from mstff.models import file, networks
 from mstff.models.batok.chunks import CHUNKED_FROM
 from mstff.models.quantise import quantised

@@ -7,20 +7,20 @@ import pytest
 from scipy import signal
 from signals import chirps, fsk, noise, ook, qpsk, scene, three_bursts, tone
 
-from mstff.dsp.channeliser import Cutting, channelise
+from mstff.dsp.downconversion import Snippet, down_convert
+from mstff.dsp.history import HistoryBuffer
 from mstff.dsp.spectrogram import frame_powers
-from mstff.inference.front_end import FrontEnd
-from mstff.inference.tape import Tape
+from mstff.inference.burst_extractor import BurstExtractor
 
 RATE = 1e6
 
 
-def sightings(samples, rate=RATE, cuts=(), background=False):
-    stage = FrontEnd(rate)
+def detections(samples, rate=RATE, cuts=(), background=False):
+    stage = BurstExtractor(rate)
     found = [
         one for part in np.split(samples.astype(np.complex64), cuts) for one in stage.push(part)
     ]
-    return [e.sighting for e in found + stage.flush() if background or not e.sighting.background]
+    return [e.detection for e in found + stage.flush() if background or not e.detection.background]
 
 
 def test_the_spectrogram_is_scipys():
@@ -30,7 +30,7 @@ def test_the_spectrogram_is_scipys():
 
 
 def test_a_tape_is_a_window_on_everything_appended():
-    rng, tape, whole = np.random.default_rng(0), Tape(np.int64), np.arange(50_000)
+    rng, tape, whole = np.random.default_rng(0), HistoryBuffer(np.int64), np.arange(50_000)
     while tape.stop < 45_000:
         tape.append(whole[tape.stop : tape.stop + rng.integers(500)])
         tape.forget_before(tape.stop - rng.integers(3000))
@@ -39,8 +39,8 @@ def test_a_tape_is_a_window_on_everything_appended():
 
 def test_the_channeliser_gives_back_the_signal_at_three_times_its_width():
     clean = qpsk(32768)
-    channel = channelise(
-        Cutting((clean * tone(32768, 0.25)).astype(np.complex64), 0.15, 0.35, 1e-6)
+    channel = down_convert(
+        Snippet((clean * tone(32768, 0.25)).astype(np.complex64), 0.15, 0.35, 1e-6)
     )
     assert channel.width * 3 == pytest.approx(channel.rate, rel=0.03)
     expected = signal.resample(clean * tone(32768, 0.25 - channel.center), len(channel.samples))
@@ -62,7 +62,7 @@ def test_time_band_and_snr_are_measured(seed):
     )
     width = 1.167 / sps
     burst = qpsk(length, sps), start, center, (width * 10 ** (snr_db / 10)) ** 0.5
-    (found,) = sightings(scene(400_000, burst, seed=seed), rate)
+    (found,) = detections(scene(400_000, burst, seed=seed), rate)
     assert found.start_s * rate == pytest.approx(start, abs=10 * sps)
     assert found.duration_s * rate == pytest.approx(length, abs=20 * sps)
     assert found.center_hz / rate == pytest.approx(center, abs=0.03 * width)
@@ -77,7 +77,7 @@ def test_time_band_and_snr_are_measured(seed):
     ids=["two tones", "pulses", "sweeps"],
 )
 def test_a_signal_of_several_parts_is_one_signal(burst, least_width, amplitude):
-    (found,) = sightings(scene(400_000, (burst, 150_000, 0.1, amplitude)))
+    (found,) = detections(scene(400_000, (burst, 150_000, 0.1, amplitude)))
     assert found.duration_s == pytest.approx(0.1, rel=0.05)
     assert found.center_hz == pytest.approx(100e3, abs=5e3)
     assert found.bandwidth_hz > least_width * RATE
@@ -85,19 +85,19 @@ def test_a_signal_of_several_parts_is_one_signal(burst, least_width, amplitude):
 
 def test_signals_that_start_and_stop_together_stay_apart():
     bursts = [(qpsk(60_000, 32, seed), 100_000, 0.06 * seed, 2) for seed in range(1, 5)]
-    centers = sorted(one.center_hz for one in sightings(scene(300_000, *bursts)))
+    centers = sorted(one.center_hz for one in detections(scene(300_000, *bursts)))
     assert centers == pytest.approx([60e3, 120e3, 180e3, 240e3], abs=1e3)
 
 
 def test_a_signal_half_a_band_from_a_carrier_is_not_its_sideband():
     bursts = (np.ones(100_000), 100_000, 0.3, 3), (qpsk(100_000, 8), 100_000, -0.2, 3)
-    centers = sorted(one.center_hz for one in sightings(scene(300_000, *bursts)))
+    centers = sorted(one.center_hz for one in detections(scene(300_000, *bursts)))
     assert centers == pytest.approx([-200e3, 300e3], abs=2e3)
 
 
 def test_a_weak_burst_is_found_beside_a_strong_steady_signal():
     samples = scene(600_000, (qpsk(600_000), 0, -0.2, 50), (fsk(30_000), 300_000, 0.2, 1))
-    assert sorted(one.center_hz for one in sightings(samples)) == pytest.approx(
+    assert sorted(one.center_hz for one in detections(samples)) == pytest.approx(
         [-2e5, 2e5], abs=3e3
     )
 
@@ -105,23 +105,23 @@ def test_a_weak_burst_is_found_beside_a_strong_steady_signal():
 def test_clipping_makes_no_extra_signals():
     samples = scene(300_000, (fsk(60_000, 100), 100_000, 0.11, 100))
     clipped = samples.view(np.float32).clip(-8, 8).view(np.complex64)
-    assert len(sightings(clipped)) == 1
+    assert len(detections(clipped)) == 1
 
 
 def test_clipping_does_not_widen_a_signal_tuned_near_0_hz():
     samples = scene(300_000, (chirps(200_000, 0.06), 100_000, 0.005, 100))
-    (found,) = sightings(samples.view(np.float32).clip(-8, 8).view(np.complex64))
+    (found,) = detections(samples.view(np.float32).clip(-8, 8).view(np.complex64))
     assert 60e3 < found.bandwidth_hz < 110e3  # 99% of its power, harmonics and all, spans 280 kHz
 
 
 def test_a_sloping_floor_and_a_dc_spike_are_not_signals():
-    assert sightings(signal.lfilter([1, 0.3j, 0.1], 1, noise(3_000_000)) + 5) == []
+    assert detections(signal.lfilter([1, 0.3j, 0.1], 1, noise(3_000_000)) + 5) == []
 
 
 @pytest.mark.parametrize("rate", [8e3, 48e3, 1e6])
 def test_an_endless_signal_is_reported_each_second_under_one_id(rate):
     length = int(4.3 * rate)
-    pieces = sightings(scene(length, (qpsk(length), 0, 0.1, 3)), rate)
+    pieces = detections(scene(length, (qpsk(length), 0, 0.1, 3)), rate)
     assert len({piece.track for piece in pieces}) == 1
     assert [piece.final for piece in pieces] == [False] * (len(pieces) - 1) + [True]
     assert max(piece.duration_s for piece in pieces) <= 1.001
@@ -144,7 +144,7 @@ def test_every_track_of_a_random_band_ends_once_and_never_overlaps_itself(seed):
                 10 ** rng.uniform(-0.7, 1.5),
             )
         )
-    found = sightings(scene(500_000, *bursts), 1e5, background=True)
+    found = detections(scene(500_000, *bursts), 1e5, background=True)
     for track in {one.track for one in found}:
         pieces = [one for one in found if one.track == track]
         assert all(piece.duration_s > 0 and np.isfinite(piece.snr_db) for piece in pieces)
@@ -158,24 +158,26 @@ def test_every_track_of_a_random_band_ends_once_and_never_overlaps_itself(seed):
 def test_cutting_the_stream_changes_nothing(seed):
     samples = three_bursts()
     cuts = np.sort(np.random.default_rng(seed).integers(len(samples), size=10**seed))
-    assert sightings(samples, cuts=cuts) == sightings(samples)
+    assert detections(samples, cuts=cuts) == detections(samples)
 
 
 @pytest.mark.parametrize("gain", [1e-25, 3e-4, 32767, 1e25])
 def test_gain_changes_nothing(gain):
     samples = three_bursts()
-    np.testing.assert_allclose(sightings(samples * np.float32(gain)), sightings(samples), rtol=1e-3)
+    np.testing.assert_allclose(
+        detections(samples * np.float32(gain)), detections(samples), rtol=1e-3
+    )
 
 
 @pytest.mark.parametrize("junk", [0, np.nan, np.inf, 3e38])
 def test_junk_does_not_harm_later_samples(junk):
     samples = scene(900_000, (qpsk(50_000), 700_000, 0.2, 3))
     samples[100_000:300_000] = junk
-    (found,) = [one for one in sightings(samples) if one.start_s > 0.4]
+    (found,) = [one for one in detections(samples) if one.start_s > 0.4]
     assert (found.start_s, found.center_hz / RATE) == pytest.approx((0.7, 0.2), abs=2e-3)
 
 
 @pytest.mark.parametrize("length", [1, 100, 513, 5000])
 def test_a_tiny_stream_is_still_looked_at(length):
-    (found,) = sightings(noise(length), background=True)
+    (found,) = detections(noise(length), background=True)
     assert found.duration_s == pytest.approx(length / RATE)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import sigmf
 
+from mstff.evaluation.detection import Scene, family_of, report, whole_signals
 from mstff.formats.sigmf_files import Annotation
 from mstff.records import Record
-from mstff.train.detection import Scene, family_of, report, whole_signals
 
 
 def found(start_s, duration_s, label="QPSK", family="PSK", number=0):

@@ -120,7 +120,7 @@ def test_annotations_are_valid_and_keep_what_was_there(mstff, capture, kind):
     )
     assert ours_[0]["core:label"] == "QPSK"
     assert ours_[0]["core:freq_lower_edge"] < 433.2e6 < ours_[0]["core:freq_upper_edge"]
-    assert "mend it" in mstff("scan", capture, "--rate", "2M", "--annotate")[2]
+    assert "fix it" in mstff("scan", capture, "--rate", "2M", "--annotate")[2]
 
 
 def test_a_clip_is_the_whole_signal_at_its_own_level(mstff, tmp_path):

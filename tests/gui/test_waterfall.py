@@ -8,10 +8,10 @@ from PyQt5.QtWidgets import QApplication
 from signals import noise, three_bursts, tone
 
 import mstff.blocks as ours
-from mstff.blocks.messages import record_pdu
+from mstff.blocks.runtime.messages import record_pdu
 from mstff.gui import painting
 from mstff.inference.tuning import Change, Tuning
-from mstff.inference.waterfall import Waterfall
+from mstff.live.waterfall import Waterfall
 
 APPLICATION = QApplication(["tests", "-platform", "offscreen"])
 

@@ -12,12 +12,12 @@ import tiny_backbones
 
 from mstff.errors import InputError
 from mstff.formats import instructions
-from mstff.grammar.plans import next_words
-from mstff.grammar.slots import mask
+from mstff.language.plans import next_words
+from mstff.language.slots import mask
 from mstff.models import file, networks
 from mstff.models.language import adapter
 from mstff.models.language.network import IGNORED, Config, Prompt, as_text
-from mstff.synth.rewording import Reworder, checked
+from mstff.simulation.rewording import Reworder, checked
 
 CLASSES = {"QPSK": "PSK", "OOK": "ASK"}
 

@@ -17,9 +17,9 @@ from processes import next_records, running
 from signals import json_lines, noise, qpsk, scene, three_bursts
 
 import mstff.blocks as ours
-from mstff.inference.backlog import Backlog
 from mstff.inference.scanner import Scanner
 from mstff.inference.tuning import Change
+from mstff.live.backlog import Backlog
 from mstff.records import Record
 
 RADIO = "soapy:driver=rtlsdr", "--rate", "1M", "--json"
@@ -132,7 +132,7 @@ def test_sensors_are_merged_and_an_absent_subscriber_blocks_nothing():
     for feed in feeds:
         flowgraph.msg_connect(scanner, "records", feed, "records")
     flowgraph.start()
-    script = os.path.join(os.path.dirname(__file__), "../examples/merge_sensors.py")
+    script = os.path.join(os.path.dirname(__file__), "../../examples/merge_sensors.py")
     try:
         with running(*(feed.output.address for feed in feeds), python=[script]) as process:
             records = next_records(process, 12)

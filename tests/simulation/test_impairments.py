@@ -6,10 +6,10 @@ from signals import noise, qpsk, tone
 
 from mstff.classes import FAMILIES
 from mstff.formats import bank
-from mstff.train import impairments as imp
-from mstff.train import strangers
-from mstff.train.captures import Receiver
-from mstff.train.examples import draw_examples
+from mstff.simulation import impairments as imp
+from mstff.simulation import outliers
+from mstff.simulation.examples import draw_examples
+from mstff.simulation.receiver import Receiver
 
 N = 4096
 
@@ -38,7 +38,7 @@ def test_resampling_is_scipys(length):
 
 
 def test_mistuning_and_drift_set_the_frequency():
-    x = imp.mistune(tensor(np.ones(N)), 0.2, drift=0.02).numpy()
+    x = imp.frequency_offset(tensor(np.ones(N)), 0.2, drift=0.02).numpy()
     frequency = np.angle(x[1:] * x[:-1].conj()) / (2 * np.pi)
     np.testing.assert_allclose(frequency, np.linspace(0.19, 0.21, N - 1), atol=2e-5)
 
@@ -76,7 +76,7 @@ def test_quantising_adds_a_twelfth_of_a_step_squared_to_each_part():
 
 
 def test_swapping_mirrors_the_spectrum():
-    assert lines(imp.swap(tensor(tone(N, 7 / N)))).argmax() == N - 7
+    assert lines(imp.spectral_inversion(tensor(tone(N, 7 / N)))).argmax() == N - 7
 
 
 @pytest.mark.parametrize("bin_", [0, 300])
@@ -106,7 +106,7 @@ def test_a_captures_snr_is_true():
     assert abs(np.median(errors_db)) < 0.7
 
 
-@pytest.mark.parametrize("kind", strangers.KINDS)
+@pytest.mark.parametrize("kind", outliers.KINDS)
 def test_a_stranger_leaves_room_to_be_sped_up(kind):
     rng = np.random.default_rng(0)
     for _ in range(20):

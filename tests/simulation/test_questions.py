@@ -8,15 +8,15 @@ from signals import three_bursts
 from mstff.classes import MODULATIONS
 from mstff.errors import InputError
 from mstff.formats import instructions, sigmf_files
-from mstff.grammar import boxes
-from mstff.grammar.boxes import Frame, Written
-from mstff.grammar.plans import next_words, request_from
-from mstff.grammar.slots import mask
+from mstff.language import boxes
+from mstff.language.boxes import Frame, Written
+from mstff.language.plans import next_words, request_from
+from mstff.language.slots import mask
 from mstff.query import Query
 
 Image = pytest.importorskip("PIL.Image")
 
-from mstff.synth.questions import TERMS, Writer, draw_query  # noqa: E402
+from mstff.simulation.questions import TERMS, Writer, draw_query  # noqa: E402
 
 FRAME = Frame(0, 0.15, 2430e6, 2480e6)
 

@@ -17,15 +17,15 @@ from flowgraphs import finish
 from gnuradio import gr
 
 import mstff.blocks as ours
+from mstff.classification.classifier import WindowClassifier
+from mstff.evaluation.report import cost, metrics
+from mstff.flowgraphs.radioml import make_radioml
 from mstff.formats import datasets
-from mstff.inference.classifier import WindowClassifier
 from mstff.models import file
 from mstff.models.mstffnet.config import PRESETS
 from mstff.models.mstffnet.network import MSTFFNet
-from mstff.synth.radioml import make_radioml
 from mstff.train.optimiser import make_optimiser
 from mstff.train.recipe import Recipe
-from mstff.train.report import cost, metrics
 
 
 @pytest.fixture(scope="module")

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from scipy import signal, stats
 
-from mstff.blocks.waveforms import MAKERS, analogue, keyed, linear, render, spread
 from mstff.classes import MODULATIONS
-from mstff.dsp import constellations
-from mstff.synth.bank import make_bank
+from mstff.simulation import constellations
+from mstff.simulation.bank import make_bank
+from mstff.simulation.waveforms import MAKERS, analogue, keyed, linear, render, spread
 
 LENGTH = 16384
 SEEDS = range(5)
@@ -152,7 +152,7 @@ def test_stereo_wbfm_carries_a_pilot_at_19_khz():
 
 def test_a_bank_is_the_same_in_one_process_and_in_several(monkeypatch):
     alone = make_bank(8, 4096, 3)
-    monkeypatch.setattr("mstff.synth.sharing.monotonic", itertools.count(step=10).__next__)
+    monkeypatch.setattr("mstff.simulation.processes.monotonic", itertools.count(step=10).__next__)
     np.testing.assert_allclose(make_bank(8, 4096, 3).waveforms, alone.waveforms, atol=1)
 
 

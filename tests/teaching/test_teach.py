@@ -9,7 +9,7 @@ import mstff.blocks as ours
 from mstff.cli import main
 from mstff.formats import sigmf_files
 from mstff.models import file
-from mstff.train import backdrop, teach
+from mstff.teaching import negatives, teach
 
 CHIPS = {"=gate, left": 40, "bell": 65}
 
@@ -26,7 +26,7 @@ def capture(sps, seed):
 @pytest.fixture(scope="module")
 def taught(tmp_path_factory):
     """One class comes as a folder of raw captures, and the other as annotated recordings."""
-    folder = tmp_path_factory.mktemp("lessons")
+    folder = tmp_path_factory.mktemp("recordings")
     (folder / "=gate, left").mkdir()
     (folder / "=gate, left/notes.txt").write_text("not a capture")
     (folder / "__MACOSX").mkdir()
@@ -65,13 +65,13 @@ def test_commands_and_blocks_name_new_captures(mstff, taught, tmp_path, name, sp
 
 
 def test_the_shipped_backdrop_is_the_shipped_models_and_another_model_gets_its_own(monkeypatch):
-    monkeypatch.setattr(backdrop, "STRANGERS", 6)
-    monkeypatch.setattr(backdrop, "TESTERS", 4)
+    monkeypatch.setattr(negatives, "TRAINING_NEGATIVES", 6)
+    monkeypatch.setattr(negatives, "TEST_NEGATIVES", 4)
     shipped, other = (
-        backdrop.backdrop_for(backdrop.Ear(file.load(name)))
+        negatives.negatives_for(negatives.FeatureExtractor(file.load(name)))
         for name in ("air-batok", "radioml-fast")
     )
-    assert shipped.said.shape == (2000, 1, 24), "run training/backdrop.sh"
+    assert shipped.said.shape == (2000, 1, 24), "run training/negatives.sh"
     assert (other.said.shape, other.held_out.sum()) == ((10, 1, 10), 4)
 
 

@@ -7,12 +7,12 @@ import pytest
 from devices import DEVICES
 
 from mstff.classes import FAMILIES
+from mstff.classification.classifier import SignalClassifier
+from mstff.evaluation.scores import calibration_error, summarise
 from mstff.formats import bank
-from mstff.inference.classifier import SignalClassifier
 from mstff.models import file
-from mstff.synth.bank import make_bank
-from mstff.train.calibration import calibration_error, summarise
-from mstff.train.examples import draw_examples
+from mstff.simulation.bank import make_bank
+from mstff.simulation.examples import draw_examples
 
 KEPT = ("OOK", "GFSK", "QPSK")
 

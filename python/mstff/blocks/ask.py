@@ -5,14 +5,14 @@ import numpy as np
 import pmt
 from gnuradio import gr
 
-from mstff.blocks.base import Buffers, LargeInput, Publisher
-from mstff.blocks.messages import Pmt, fields_pdu, text_from
-from mstff.blocks.retuning import Retuning, Tuned
-from mstff.errors import ASK_EXTRA, InputError, mend_for
-from mstff.inference.classifier import SIGNAL_MODEL
-from mstff.inference.recent import Recent
+from mstff.blocks.runtime.base import Buffers, LargeInput, Publisher
+from mstff.blocks.runtime.messages import Pmt, fields_pdu, text_from
+from mstff.blocks.runtime.retuning import Retuning, Tuned
+from mstff.classification.classifier import SIGNAL_MODEL
+from mstff.errors import ASK_EXTRA, InputError, fix_for
+from mstff.live.sample_history import SampleHistory
 
-MOST_QUESTIONS = 8
+MAX_QUESTIONS = 8
 QUESTIONS = pmt.intern("questions")
 
 
@@ -32,13 +32,13 @@ class ask(Tuned, LargeInput, Publisher, gr.basic_block):
         try:
             from mstff.inference.asker import Asker, check_way
         except ModuleNotFoundError as error:
-            raise InputError(mend_for(error, ASK_EXTRA)) from None
+            raise InputError(fix_for(error, ASK_EXTRA)) from None
         check_way(way)
         self._retuning, self._way = Retuning(sample_rate, center_freq), way
-        self._recent = Recent(self._retuning.initial, seconds)
+        self._recent = SampleHistory(self._retuning.initial, seconds)
         self._asker = Asker(adapter, model, device)
         self._worker = ThreadPoolExecutor(1, "mstff-ask")
-        self._room, self._sending = threading.Semaphore(MOST_QUESTIONS), threading.Lock()
+        self._room, self._sending = threading.Semaphore(MAX_QUESTIONS), threading.Lock()
         gr.basic_block.__init__(self, "ask", [np.complex64], None)
         self._enlarge_input()
         self.message_port_register_in(QUESTIONS)
@@ -55,7 +55,7 @@ class ask(Tuned, LargeInput, Publisher, gr.basic_block):
             if self._room.acquire(blocking=False):
                 self._worker.submit(self._answer, question)
             else:
-                self._send(question, f"cannot answer: {MOST_QUESTIONS} questions are waiting")
+                self._send(question, f"cannot answer: {MAX_QUESTIONS} questions are waiting")
 
     def _answer(self, question: str) -> None:
         with self._reporting():

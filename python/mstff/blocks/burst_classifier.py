@@ -1,10 +1,10 @@
 import pmt
 
-from mstff.blocks.base import Responder
-from mstff.blocks.messages import Pmt, burst_samples, record_pdu, sighting_from
-from mstff.inference.classifier import SIGNAL_MODEL, SignalClassifier
-from mstff.inference.front_end import FrontEnd
-from mstff.inference.ledger import Ledger
+from mstff.blocks.runtime.base import Responder
+from mstff.blocks.runtime.messages import Pmt, burst_samples, detection_from, record_pdu
+from mstff.classification.classifier import SIGNAL_MODEL, SignalClassifier
+from mstff.classification.record_ids import RecordIds
+from mstff.inference.burst_extractor import BurstExtractor
 
 
 class burst_classifier(Responder):
@@ -12,18 +12,18 @@ class burst_classifier(Responder):
 
     def __init__(self, model: str = SIGNAL_MODEL, device: str = "onnx", live: bool = False) -> None:
         self._classifier = SignalClassifier(model, device)
-        self._ledger = Ledger(keep_noise=False)
+        self._ids = RecordIds(keep_noise=False)
         super().__init__("burst_classifier", "bursts", "records", live)
 
     def _answer(self, message: Pmt) -> list[Pmt]:
         samples = burst_samples(message)
         fields = pmt.to_python(pmt.car(message)) or {}
         if "track" in fields:
-            signals = [(sighting_from(fields), samples, fields["sample_rate"])]
+            signals = [(detection_from(fields), samples, fields["sample_rate"])]
         else:
-            stage = FrontEnd(
+            stage = BurstExtractor(
                 fields.get("sample_rate", 1), fields.get("frequency", 0), strongest=True
             )
             signals = [one[:3] for one in stage.push(samples) + stage.flush()]
-        entries = (self._ledger.enter(where, self._classifier(x, hz)) for where, x, hz in signals)
+        entries = (self._ids.enter(where, self._classifier(x, hz)) for where, x, hz in signals)
         return [record_pdu(record) for entry in entries for record in entry]

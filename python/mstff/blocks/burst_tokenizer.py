@@ -1,7 +1,7 @@
 import pmt
 
-from mstff.blocks.base import Responder
-from mstff.blocks.messages import Pmt, burst_samples
+from mstff.blocks.runtime.base import Responder
+from mstff.blocks.runtime.messages import Pmt, burst_samples
 from mstff.inference.tokenizer import TOKEN_MODEL, Tokenizer
 
 

@@ -5,14 +5,14 @@ import numpy as np
 import pmt
 from gnuradio import channels, gr
 
-from mstff.blocks.base import Buffers, Guarded
-from mstff.blocks.messages import RUN_TAG, TRUTH_TAG, to_dict
+from mstff.blocks.runtime.base import Buffers, Guarded
+from mstff.blocks.runtime.messages import RUN_TAG, TRUTH_TAG, to_dict
 from mstff.blocks.transmitter import check_burst_len
-from mstff.blocks.waveforms.chain import run_chain
-from mstff.blocks.waveforms.radioml import RATE_HZ, profile_named
-from mstff.dsp.arrays import Samples
+from mstff.dsp.types import Samples
 from mstff.dsp.windows import unit_power
 from mstff.errors import InputError
+from mstff.simulation.waveforms.chain import run_chain
+from mstff.simulation.waveforms.radioml import RATE_HZ, profile_named
 
 SNRS_DB = tuple(range(-20, 20, 2))
 EDGE = 32  # samples at either end of a run that hold the channel's transients

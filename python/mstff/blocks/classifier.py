@@ -4,11 +4,11 @@ import numpy as np
 import pmt
 from gnuradio import gr
 
-from mstff.blocks import messages
-from mstff.blocks.base import LARGE_OUTPUT, Buffers, Publisher
-from mstff.blocks.retuning import Retuning, Tuned, between_tags
+from mstff.blocks.runtime import messages
+from mstff.blocks.runtime.base import LARGE_OUTPUT, Buffers, Publisher
+from mstff.blocks.runtime.retuning import Retuning, Tuned, between_tags
+from mstff.classification.classifier import WINDOW_MODEL, WindowClassifier
 from mstff.dsp.windows import unit_power
-from mstff.inference.classifier import WINDOW_MODEL, WindowClassifier
 from mstff.inference.pool import Pool
 from mstff.records import Record
 

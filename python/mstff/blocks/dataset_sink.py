@@ -5,18 +5,18 @@ import numpy as np
 import pmt
 from gnuradio import gr
 
-from mstff.blocks.base import WORK_DONE, Buffers, Guarded
 from mstff.blocks.channel import EDGE
-from mstff.blocks.messages import RUN_TAG
-from mstff.blocks.retuning import between_tags
-from mstff.blocks.waveforms.radioml import profile_named
-from mstff.dsp.arrays import Samples
+from mstff.blocks.runtime.base import WORK_DONE, Buffers, Guarded
+from mstff.blocks.runtime.messages import RUN_TAG
+from mstff.blocks.runtime.retuning import between_tags
+from mstff.dsp.types import Samples
 from mstff.dsp.windows import WINDOW_LEN, unit_power_windows
 from mstff.errors import InputError
 from mstff.formats import datasets
 from mstff.formats.atomic import check_target
+from mstff.simulation.waveforms.radioml import profile_named
 
-MOST_SAMPLES = 1 << 29  # 4 GiB, as the set is held in memory until it is whole
+MAX_SAMPLES = 1 << 29  # 4 GiB, as the set is held in memory until it is whole
 
 
 class dataset_sink(Guarded, gr.sync_block):
@@ -59,7 +59,7 @@ class dataset_sink(Guarded, gr.sync_block):
                 raise InputError("a run is cut or has no class: use our transmitter and channel")
             if run["samples"] < self._window_len + 2 * EDGE:
                 raise InputError(f"a run holds no window: give it {self._window_len + 2 * EDGE}")
-            if run["samples"] * self._wanted > MOST_SAMPLES:
+            if run["samples"] * self._wanted > MAX_SAMPLES:
                 raise InputError("this data set would be over 4 GiB: make it in parts")
             self._runs[self.runs_done :] = [run]
             self._parts, self._missing = [], run["samples"]

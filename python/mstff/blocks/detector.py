@@ -1,7 +1,7 @@
-from mstff.blocks.messages import burst_pdu
-from mstff.blocks.retuning import Retuning
-from mstff.blocks.stream_sink import StreamSink
-from mstff.inference.front_end import FrontEnd
+from mstff.blocks.runtime.messages import burst_pdu
+from mstff.blocks.runtime.retuning import Retuning
+from mstff.blocks.runtime.stream_sink import StreamSink
+from mstff.inference.burst_extractor import BurstExtractor
 
 
 class detector(StreamSink):
@@ -9,5 +9,5 @@ class detector(StreamSink):
 
     def __init__(self, sample_rate: float, center_freq: float = 0.0, live: bool = False) -> None:
         retuning = Retuning(sample_rate, center_freq)
-        stage = FrontEnd(retuning.initial.rate_hz, center_freq)
+        stage = BurstExtractor(retuning.initial.rate_hz, center_freq)
         super().__init__("detector", "bursts", retuning, stage, burst_pdu, live)

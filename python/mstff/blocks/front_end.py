@@ -4,12 +4,12 @@ import numpy as np
 import pmt
 from gnuradio import blocks, gr
 
-from mstff.blocks.base import LARGE_INPUT, LARGE_OUTPUT, Buffers, Guarded
-from mstff.blocks.messages import SIGNAL_TAG, Pmt, announcement
-from mstff.blocks.retuning import Retuning, Tuned
-from mstff.dsp.arrays import Samples
+from mstff.blocks.runtime.base import LARGE_INPUT, LARGE_OUTPUT, Buffers, Guarded
+from mstff.blocks.runtime.messages import SIGNAL_TAG, Pmt, announcement
+from mstff.blocks.runtime.retuning import Retuning, Tuned
+from mstff.dsp.types import Samples
 from mstff.dsp.windows import WINDOW_LEN, loud_windows
-from mstff.inference.front_end import Excerpt, FrontEnd
+from mstff.inference.burst_extractor import Burst, BurstExtractor
 
 
 class front_end(Tuned, gr.hier_block2):
@@ -33,7 +33,9 @@ class _windows(Guarded, gr.basic_block):
         self.set_tag_propagation_policy(gr.TPP_DONT)
         self.set_min_output_buffer(LARGE_OUTPUT)
         self._retuning, self._inlet = retuning, inlet
-        self._stage = FrontEnd(retuning.initial.rate_hz, retuning.initial.center_hz, strongest=True)
+        self._stage = BurstExtractor(
+            retuning.initial.rate_hz, retuning.initial.center_hz, strongest=True
+        )
         self._queue: deque[tuple[Pmt | None, Samples]] = deque()
         self._drained = False
 
@@ -51,11 +53,11 @@ class _windows(Guarded, gr.basic_block):
         if not self._queue:
             total = self.nitems_read(0) + len(input_items[0])
             last = self._ending() and total == self._inlet.nitems_written(0)
-            excerpts = self._retuning.feed(self, input_items[0], self._stage)
+            bursts = self._retuning.feed(self, input_items[0], self._stage)
             if last:
-                excerpts += self._stage.flush()
+                bursts += self._stage.flush()
                 self._drained = True
-            self._queue.extend(map(_tagged_windows, excerpts))
+            self._queue.extend(map(_tagged_windows, bursts))
         if not self._queue:
             return 0
         out, (tag, windows) = output_items[0], self._queue.popleft()
@@ -68,6 +70,6 @@ class _windows(Guarded, gr.basic_block):
         return count
 
 
-def _tagged_windows(excerpt: Excerpt) -> tuple[Pmt, Samples]:
-    windows = loud_windows(excerpt.samples)
-    return announcement(excerpt, windows), windows
+def _tagged_windows(burst: Burst) -> tuple[Pmt, Samples]:
+    windows = loud_windows(burst.samples)
+    return announcement(burst, windows), windows

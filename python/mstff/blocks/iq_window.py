@@ -4,12 +4,12 @@ import numpy as np
 import pmt
 from gnuradio import gr
 
-from mstff.blocks.base import LARGE_OUTPUT, Buffers, LargeInput
-from mstff.blocks.messages import HOP_TAG, SPOILED_TAG, Pmt
-from mstff.blocks.retuning import BREAKS
+from mstff.blocks.runtime.base import LARGE_OUTPUT, Buffers, LargeInput
+from mstff.blocks.runtime.messages import HOP_TAG, SPOILED_TAG, Pmt
+from mstff.blocks.runtime.retuning import BREAKS
+from mstff.dsp.history import HistoryBuffer
 from mstff.dsp.windows import WINDOW_LEN, unit_power_windows
 from mstff.errors import InputError
-from mstff.inference.tape import Tape
 
 MAX_LEN = 1 << 24
 
@@ -29,14 +29,14 @@ class iq_window(LargeInput, gr.basic_block):
         self.set_tag_propagation_policy(gr.TPP_DONT)
         self.set_min_output_buffer(max(LARGE_OUTPUT * WINDOW_LEN // self._length, 4))
         self._enlarge_input()
-        self._tape = Tape(np.complex64)
+        self._history = HistoryBuffer(np.complex64)
         self._windows = 0
         self._tags: deque[tuple[int, Pmt, Pmt]] = deque()
         if self._hop != self._length:
             self._tags.append((0, pmt.intern(HOP_TAG), pmt.from_long(self._hop)))
 
     def general_work(self, input_items: Buffers, output_items: Buffers) -> int:
-        tape, out, first = self._tape, output_items[0], self._windows * self._hop
+        tape, out, first = self._history, output_items[0], self._windows * self._hop
         room = first + (len(out) - 1) * self._hop + self._length - tape.stop
         samples = self._fresh(input_items[0])[:room]
         self._take_tags(len(samples))
@@ -56,7 +56,7 @@ class iq_window(LargeInput, gr.basic_block):
         for tag in sorted(
             self.get_tags_in_range(0, read, read + count), key=lambda tag: tag.offset
         ):
-            sample = self._tape.stop + tag.offset - read
+            sample = self._history.stop + tag.offset - read
             window = max((sample - self._length) // self._hop + 1, 0)
             self._tags.append((window, tag.key, tag.value))
             straddling = -(-sample // self._hop) - window

@@ -3,8 +3,8 @@
 import atexit
 from pathlib import Path
 
-from mstff.blocks.base import Responder
-from mstff.blocks.messages import Pmt, record_from
+from mstff.blocks.runtime.base import Responder
+from mstff.blocks.runtime.messages import Pmt, record_from
 from mstff.formats.outputs import Output
 from mstff.formats.outputs.annotations import Annotations
 from mstff.formats.outputs.clips import QUOTA_BYTES, Clips

@@ -1,7 +1,7 @@
 from collections.abc import Callable
 
-from mstff.blocks.base import Responder
-from mstff.blocks.messages import Pmt, record_from
+from mstff.blocks.runtime.base import Responder
+from mstff.blocks.runtime.messages import Pmt, record_from
 from mstff.records import Record
 
 

@@ -1,7 +1,7 @@
-from mstff.blocks.messages import record_pdu
-from mstff.blocks.retuning import Retuning
-from mstff.blocks.stream_sink import StreamSink
-from mstff.inference.classifier import SIGNAL_MODEL
+from mstff.blocks.runtime.messages import record_pdu
+from mstff.blocks.runtime.retuning import Retuning
+from mstff.blocks.runtime.stream_sink import StreamSink
+from mstff.classification.classifier import SIGNAL_MODEL
 from mstff.inference.scanner import Scanner
 
 

@@ -3,7 +3,7 @@ import math
 import numpy as np
 from gnuradio import gr
 
-from mstff.blocks.base import Buffers, Guarded
+from mstff.blocks.runtime.base import Buffers, Guarded
 from mstff.inference.tokenizer import TOKEN_MODEL, Tokenizer
 
 

@@ -5,13 +5,13 @@ import numpy as np
 import pmt
 from gnuradio import gr
 
-from mstff.blocks import waveforms
-from mstff.blocks.base import WORK_DONE, Buffers, Guarded
-from mstff.blocks.messages import TRUTH_TAG, to_dict
-from mstff.blocks.waveforms import radioml
-from mstff.dsp.arrays import Samples
+from mstff.blocks.runtime.base import WORK_DONE, Buffers, Guarded
+from mstff.blocks.runtime.messages import TRUTH_TAG, to_dict
+from mstff.dsp.types import Samples
 from mstff.errors import InputError, check_choice
 from mstff.formats import sound
+from mstff.simulation import waveforms
+from mstff.simulation.waveforms import radioml
 
 WIDTH_RANGE = (0.002, 0.5)
 BURST_RANGE = (128, 1 << 22)

@@ -6,16 +6,16 @@ import numpy as np
 import pmt
 from gnuradio import gr
 
-from mstff.blocks.base import Buffers, LargeInput
-from mstff.blocks.messages import Pmt, record_from
-from mstff.blocks.retuning import Retuning, Tuned
-from mstff.inference.waterfall import Picture, Waterfall
+from mstff.blocks.runtime.base import Buffers, LargeInput
+from mstff.blocks.runtime.messages import Pmt, record_from
+from mstff.blocks.runtime.retuning import Retuning, Tuned
+from mstff.live.waterfall import Picture, Waterfall
 from mstff.records import Record
 
 if TYPE_CHECKING:
     from mstff.gui.widget import WaterfallWidget
 
-MOST_RECORDS = 1000
+MAX_RECORDS = 1000
 
 
 class waterfall(Tuned, LargeInput, gr.basic_block):
@@ -24,7 +24,7 @@ class waterfall(Tuned, LargeInput, gr.basic_block):
     def __init__(self, sample_rate: float, center_freq: float = 0.0, seconds: float = 10.0) -> None:
         self._retuning = Retuning(sample_rate, center_freq)
         self._waterfall = Waterfall(self._retuning.initial, seconds)
-        self._records: deque[Record] = deque(maxlen=MOST_RECORDS)
+        self._records: deque[Record] = deque(maxlen=MAX_RECORDS)
         self._lock = threading.Lock()
         gr.basic_block.__init__(self, "waterfall", [np.complex64], None)
         self._enlarge_input()

@@ -5,22 +5,23 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from scipy.special import softmax
 
-from mstff.dsp.arrays import Reals, Samples
-from mstff.dsp.channeliser import SNR_RANGE_DB
-from mstff.dsp.rhythm import rhythm
+from mstff.classification.decision import Verdict, calibrated, decide
+from mstff.classification.engines.graph import make_engine
+from mstff.classification.few_shot import FewShotHead, features
+from mstff.classification.rhythm import rhythm
+from mstff.dsp.downconversion import SNR_RANGE_DB
+from mstff.dsp.types import Reals, Samples
 from mstff.dsp.windows import loud_windows
 from mstff.errors import InputError
-from mstff.inference.engine import make_engine
-from mstff.inference.taught import Taught, features
-from mstff.inference.verdict import Verdict, calibrated, decide, softmax
 from mstff.models import file
 from mstff.models.batok.config import MIN_LEN
 
 WINDOW_MODEL = "air"
 SIGNAL_MODEL = "air-batok"
 PIECE_LEN = 4096  # BATok reads a long signal as a few pieces of this length
-MOST_PIECES = 3
+MAX_PIECES = 3
 
 ModelName = str | Path | file.Model
 
@@ -34,7 +35,7 @@ class Scorer:
 
     def __init__(self, model: ModelName, device: str = "onnx") -> None:
         model = loaded(model)
-        self.card, self._taught = model.card, Taught(model) if model.card.taught else None
+        self.card, self._taught = model.card, FewShotHead(model) if model.card.taught else None
         self.engine = make_engine(model, device)
 
     def pooled(self, samples: Samples) -> tuple[Reals, int]:
@@ -42,7 +43,7 @@ class Scorer:
         if self.card.network == "mstffnet":
             rows = loud_windows(samples, self.card.config["window_len"])
         else:
-            rows = loud_windows(samples, min(max(len(samples), MIN_LEN), PIECE_LEN), MOST_PIECES)
+            rows = loud_windows(samples, min(max(len(samples), MIN_LEN), PIECE_LEN), MAX_PIECES)
         return self.engine(rows)[0].mean(axis=0, keepdims=True), min(rows.size, len(samples))
 
     def verdicts(self, probabilities: Reals) -> list[Verdict]:
@@ -73,7 +74,7 @@ class SignalClassifier:
         if not samples.any():
             return np.zeros((1, len(self.classes)), np.float32)
         votes = [calibrated(*s.pooled(samples), s.card.calibration) for s in self._scorers]
-        return softmax(np.mean(votes, axis=0))
+        return softmax(np.mean(votes, axis=0), axis=-1)
 
     def __call__(self, samples: Samples, rate_hz: float = 0.0) -> Verdict:
         probabilities = self.probabilities(samples)
@@ -99,7 +100,7 @@ class WindowClassifier(Scorer):
     def __call__(self, windows: Samples) -> tuple[Reals, Reals, Reals]:
         """Logits, probabilities and SNRs of unit-power windows. Silent ones get zeros."""
         logits, snr_db = self.engine(windows)
-        probabilities = softmax(calibrated(logits, self.window_len, self.card.calibration))
+        probabilities = softmax(calibrated(logits, self.window_len, self.card.calibration), axis=-1)
         silent = ~windows.any(axis=1)
         logits[silent], probabilities[silent], snr_db[silent] = 0, 0, SNR_RANGE_DB[0]
         return logits, probabilities, snr_db

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mstff.classes import FAMILIES, UNKNOWN
-from mstff.dsp.arrays import Reals
+from mstff.dsp.types import Reals
 from mstff.models.file import Calibration
 
 
@@ -20,11 +20,6 @@ def calibrated(logits: Reals, samples: int | np.ndarray, calibration: Calibratio
     """Logits, (rows, classes), on the scale that is true for evidence from so many samples."""
     temperature = np.interp(np.log(samples), np.log(calibration.samples), calibration.temperatures)
     return logits / np.reshape(temperature, (-1, 1)).astype(np.float32)
-
-
-def softmax(logits: Reals) -> Reals:
-    weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return weights / weights.sum(axis=-1, keepdims=True)
 
 
 def decide(

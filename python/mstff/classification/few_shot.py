@@ -1,11 +1,12 @@
 """Recognise a user's own classes, from a signal's rhythm and from what the network made of it."""
 
 import numpy as np
+from scipy.special import softmax
 
 from mstff.classes import NOISE
-from mstff.dsp.arrays import Reals
-from mstff.dsp.rhythm import in_seconds
-from mstff.inference.verdict import Verdict, softmax
+from mstff.classification.decision import Verdict
+from mstff.classification.rhythm import in_seconds
+from mstff.dsp.types import Reals
 from mstff.models.file import Model
 
 THRESHOLD = 0.7
@@ -15,7 +16,7 @@ def features(curves: Reals, rate_hz: float, probabilities: Reals) -> Reals:
     return np.concatenate([in_seconds(curves, rate_hz), 0.5 * probabilities.ravel()])
 
 
-class Taught:
+class FewShotHead:
     """A network of one hidden layer. Its first output stands for every other signal."""
 
     def __init__(self, model: Model) -> None:
@@ -23,7 +24,7 @@ class Taught:
 
     def probabilities(self, rows: Reals) -> Reals:
         hidden = np.maximum(rows @ self._layers["hidden.weight"] + self._layers["hidden.bias"], 0)
-        return softmax(hidden @ self._layers["out.weight"] + self._layers["out.bias"])
+        return softmax(hidden @ self._layers["out.weight"] + self._layers["out.bias"], axis=-1)
 
     def revise(self, verdict: Verdict, row: Reals) -> Verdict:
         own = self.probabilities(row)[1:]

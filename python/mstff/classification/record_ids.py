@@ -3,31 +3,31 @@
 import itertools
 
 from mstff.classes import FAMILIES, NOISE, UNKNOWN
-from mstff.inference.verdict import Verdict
-from mstff.records import Record, Sighting
+from mstff.classification.decision import Verdict
+from mstff.records import Detection, Record
 
 BACKGROUND_CONFIDENCE = 0.8
 """The whole band is looked at every second, so calling it a signal takes more certainty."""
 
 
-class Ledger:
+class RecordIds:
     def __init__(self, keep_noise: bool) -> None:
         self._keep_noise = keep_noise
         self._numbers = itertools.count()
         self._ids: dict[int, int] = {}  # of the tracks that have had a record, but no final one
 
-    def enter(self, sighting: Sighting, verdict: Verdict) -> list[Record]:
+    def enter(self, detection: Detection, verdict: Verdict) -> list[Record]:
         """One record or none."""
         empty = verdict.label == NOISE
-        if sighting.background:
+        if detection.background:
             empty |= verdict.family in (FAMILIES[UNKNOWN], "CARRIER")
             empty |= verdict.confidence < BACKGROUND_CONFIDENCE
-        number = self._ids.pop(sighting.track, None)
+        number = self._ids.pop(detection.track, None)
         if number is None:
             if empty and not self._keep_noise:
                 return []
             number = next(self._numbers)
-        final = sighting.final or empty
+        final = detection.final or empty
         if not final:
-            self._ids[sighting.track] = number
-        return [Record(number, final, *sighting[2:7], *verdict)]
+            self._ids[detection.track] = number
+        return [Record(number, final, *detection[2:7], *verdict)]

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.fft
 from scipy import ndimage
 
-from mstff.dsp.arrays import Flags, Reals, Samples
+from mstff.dsp.types import Flags, Reals, Samples
 
 STEPS = 8  # in an octave
 IN_SAMPLES = np.arange(16 * STEPS + 1) / STEPS  # log2 of a duration

@@ -19,7 +19,7 @@ from mstff.cli import (
     train,
 )
 from mstff.cli.options import Parser
-from mstff.errors import InputError, Stopped, mend_for
+from mstff.errors import InputError, Stopped, fix_for
 
 COMMANDS = (classify, scan, ask, tokenize, generate, train, teach, evaluate, demo, grc, doctor)
 
@@ -51,6 +51,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         place = f"{error.filename}: " if error.filename else ""
         problem = f"{place}{error.strerror or error}: check the path, its permissions and the disk"
     except ModuleNotFoundError as error:
-        problem = mend_for(error)
+        problem = fix_for(error)
     print(f"mstff: {problem}", file=sys.stderr)
     return 1

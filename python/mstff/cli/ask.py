@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mstff.cli import options
 from mstff.cli.printing import print_records, printable
-from mstff.errors import ASK_EXTRA, InputError, mend_for
+from mstff.errors import ASK_EXTRA, InputError, fix_for
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,10 +22,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from mstff.grammar.slots import check_question
-    from mstff.inference.classifier import SIGNAL_MODEL
-    from mstff.inference.listening import events
+    from mstff.classification.classifier import SIGNAL_MODEL
+    from mstff.inference.stage import events
     from mstff.inference.tuning import Tuning
+    from mstff.language.slots import check_question
 
     check_question(args.question)
     segments, plot = options.segments(args), None
@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> None:
     try:
         from mstff.inference.asker import ADAPTER, WAYS, Asker  # takes seconds, so it comes last
     except ModuleNotFoundError as error:
-        raise InputError(mend_for(error, ASK_EXTRA)) from None
+        raise InputError(fix_for(error, ASK_EXTRA)) from None
     asker = Asker(args.adapter or ADAPTER, args.model or SIGNAL_MODEL, args.device, args.backbone)
     answer = asker.ask(args.question, stream, tuning, args.way or WAYS[0])
     out = sys.stderr if args.json else sys.stdout

@@ -9,7 +9,7 @@ from mstff.errors import InputError
 from mstff.records import Record
 
 if TYPE_CHECKING:
-    from mstff.inference.listening import Listener
+    from mstff.inference.stage import Stage
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from mstff.cli.sources import opened
-    from mstff.inference.listening import play
+    from mstff.inference.stage import play
 
     with opened(args) as source:
         records = print_records(
@@ -34,8 +34,8 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"{args.source} is shorter than one window: record for longer")
 
 
-def _listener(args: argparse.Namespace, rate_hz: float) -> "Listener[Record]":
-    from mstff.inference.classifier import SIGNAL_MODEL, WINDOW_MODEL
+def _listener(args: argparse.Namespace, rate_hz: float) -> "Stage[Record]":
+    from mstff.classification.classifier import SIGNAL_MODEL, WINDOW_MODEL
 
     if args.per_window:
         from mstff.inference.per_window import PerWindow

@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from mstff.classes import FAMILIES
-    from mstff.synth.demo import PROGRAMME, run_demo
+    from mstff.flowgraphs.demo import PROGRAMME, run_demo
 
     right = set()
 

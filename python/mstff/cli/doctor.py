@@ -1,4 +1,4 @@
-"""Say what is missing, and how to mend it."""
+"""Say what is missing, and how to fix it."""
 
 import argparse
 import importlib
@@ -29,11 +29,11 @@ def run(args: argparse.Namespace) -> int:
     return int(not all(healthy))
 
 
-def _check(name: str, probe: Callable[[], str], mend: str) -> bool:
+def _check(name: str, probe: Callable[[], str], fix: str) -> bool:
     try:
         print(f"ok       {name:12}{probe()}")
     except Exception as error:  # a broken native library can raise anything
-        print(f"MISSING  {name:12}{mend} ({str(error).partition(chr(10))[0]})")
+        print(f"MISSING  {name:12}{fix} ({str(error).partition(chr(10))[0]})")
         return False
     return True
 
@@ -45,7 +45,7 @@ def _version(name: str) -> str:
 def _models() -> str:
     import numpy as np
 
-    from mstff.inference.classifier import SIGNAL_MODEL, WINDOW_MODEL, SignalClassifier
+    from mstff.classification.classifier import SIGNAL_MODEL, WINDOW_MODEL, SignalClassifier
     from mstff.models.file import shipped_names
 
     names = sorted({*shipped_names(), SIGNAL_MODEL, WINDOW_MODEL})

@@ -38,10 +38,10 @@ def _instructions(args: argparse.Namespace) -> None:
     from collections import Counter
     from dataclasses import replace
 
+    from mstff.classification.classifier import SIGNAL_MODEL
+    from mstff.evaluation.answers import Examiner
     from mstff.formats import instructions
     from mstff.inference.asker import ADAPTER, WAYS, Asker
-    from mstff.inference.classifier import SIGNAL_MODEL
-    from mstff.train.answers import Examiner
 
     data, items, jobs = instructions.load(args.paths[0]), [], Counter[str]()
     for item in data.part(args.part):
@@ -71,10 +71,10 @@ def _lines(scores: dict[str, Any], depth: int = 0) -> Iterator[str]:
 def _dataset(args: argparse.Namespace) -> None:
     import numpy as np
 
+    from mstff.evaluation.report import write_report
     from mstff.formats import datasets
     from mstff.formats.atomic import check_target
     from mstff.models import file, networks
-    from mstff.train.report import write_report
 
     check_target(args.out, args.force)
     model, dataset = file.load(args.model or "radioml-fast"), datasets.load(args.paths[0])
@@ -88,9 +88,9 @@ def _dataset(args: argparse.Namespace) -> None:
 def _recordings(args: argparse.Namespace) -> None:
     from tqdm import tqdm
 
+    from mstff.classification.classifier import SIGNAL_MODEL, SignalClassifier
+    from mstff.evaluation.detection import report, scan_recording
     from mstff.formats.sigmf_files import recordings_in
-    from mstff.inference.classifier import SIGNAL_MODEL, SignalClassifier
-    from mstff.train.detection import report, scan_recording
 
     recordings = recordings_in(args.paths)
     classifier = SignalClassifier(args.model or SIGNAL_MODEL, args.device)

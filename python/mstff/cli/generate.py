@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _radioml(args: argparse.Namespace) -> None:
-    from mstff.synth.radioml import make_radioml
+    from mstff.flowgraphs.radioml import make_radioml
 
     settings = {"window_len": args.length, "snrs_db": args.snrs, "audio": args.audio}
     make_radioml(
@@ -67,7 +67,7 @@ def _radioml(args: argparse.Namespace) -> None:
 
 def _bank(args: argparse.Namespace) -> None:
     from mstff.formats.atomic import check_target
-    from mstff.synth.bank import make_bank
+    from mstff.simulation.bank import make_bank
 
     check_target(args.out, args.force)
     if args.variants < 2 or args.length < 4096:
@@ -78,7 +78,7 @@ def _bank(args: argparse.Namespace) -> None:
 
 
 def _scenes(args: argparse.Namespace) -> None:
-    from mstff.synth.scenes import Plan, write_scenes
+    from mstff.simulation.scenes import Plan, write_scenes
 
     plan = Plan(args.rate, args.freq, args.length, args.signals, args.snr, tuple(args.classes))
     write_scenes(plan, args.out, args.count, [args.seed], args.force)
@@ -87,18 +87,18 @@ def _scenes(args: argparse.Namespace) -> None:
 def _instructions(args: argparse.Namespace) -> None:
     from mstff.formats import instructions, sigmf_files
     from mstff.formats.atomic import check_target
-    from mstff.synth.instructions import make_instructions
+    from mstff.simulation.instructions import make_instructions
 
     recordings, reword = sigmf_files.recordings_in(args.paths), None
     args.out.mkdir(parents=True, exist_ok=True)
     for name in (instructions.INDEX, "images"):
         check_target(args.out / name, args.force)
     if args.reword:
-        from mstff.synth.rewording import Reworder
+        from mstff.simulation.rewording import Reworder
 
         reword = Reworder(args.reword, args.seed)
     if not recordings:
-        from mstff.synth.scenes import Plan, write_scenes
+        from mstff.simulation.scenes import Plan, write_scenes
 
         (args.out / instructions.INDEX).unlink(missing_ok=True)  # its scenes are about to change
         scene = Plan(center_hz=433.92e6, length=1 << 18)

@@ -53,10 +53,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from mstff.classification.classifier import SIGNAL_MODEL, SignalClassifier
     from mstff.cli.sources import opened
-    from mstff.inference.classifier import SIGNAL_MODEL, SignalClassifier
-    from mstff.inference.listening import play
     from mstff.inference.scanner import Scanner
+    from mstff.inference.stage import play
 
     names = tuple(args.labels), tuple(args.families)
     query = Query(*names, tuple(args.band), tuple(args.time), args.overlap, args.rank)

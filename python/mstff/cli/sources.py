@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 from mstff.cli import options
 from mstff.errors import InputError, Stopped
 from mstff.formats.sources import Segment
-from mstff.inference.backlog import Backlog
-from mstff.inference.listening import Event, Listener, events, hear
-from mstff.inference.sweep import Sweep, centres
+from mstff.inference.stage import Event, Stage, events, hear
 from mstff.inference.tuning import Change, Tuning
+from mstff.live.backlog import Backlog
+from mstff.live.sweep import Sweep, centres
 
 RADIOS = ("soapy", "zmq", "zmq-pull")
 REPORT_S = 10
@@ -50,8 +50,8 @@ def opened(args: argparse.Namespace) -> Iterator[Source]:
 
 
 def _radio(args: argparse.Namespace, sweep: list[float] | None) -> tuple[Tuning, Backlog, Any]:
-    from mstff.blocks import radio
-    from mstff.blocks.retuning import Retuning
+    from mstff.blocks.runtime.retuning import Retuning
+    from mstff.flowgraphs import radio
 
     kind, _, address = args.source.partition(":")
     if args.rate is None and not (args.tags and kind != "soapy"):
@@ -66,7 +66,7 @@ def _radio(args: argparse.Namespace, sweep: list[float] | None) -> tuple[Tuning,
     else:
         source = radio.zeromq_source(address, kind == "zmq-pull", args.tags)
     retuning = Retuning(rate_hz, center_hz)
-    stage: Listener[Any]
+    stage: Stage[Any]
     stage = backlog = Backlog(retuning.initial.rate_hz)
     backlog.retune(Change(retuning.initial.rate_hz, center_hz))
     if sweep:

@@ -21,16 +21,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from mstff.classification.classifier import SIGNAL_MODEL, SignalClassifier
     from mstff.formats.atomic import check_target
-    from mstff.inference.classifier import SIGNAL_MODEL, SignalClassifier
     from mstff.models import file
-    from mstff.train.lessons import Reading, gather
-    from mstff.train.teach import teach
+    from mstff.teaching.recordings import Reading, gather
+    from mstff.teaching.teach import teach
 
     check_target(args.out, args.force)
     base = file.load(args.model or SIGNAL_MODEL)
-    lessons = gather(args.paths, Reading(args.format, args.rate), SignalClassifier(base))
-    model = teach(base, lessons, args.seed)
+    recordings = gather(args.paths, Reading(args.format, args.rate), SignalClassifier(base))
+    model = teach(base, recordings, args.seed)
     model.save(args.out)
     scores = model.card.training["taught"]
     if args.json:

@@ -60,8 +60,8 @@ def run(args: argparse.Namespace) -> None:
     from mstff.train.air_task import AirTask
     from mstff.train.dataset_task import DatasetTask
     from mstff.train.loop import train
+    from mstff.train.process_group import joined
     from mstff.train.recipe import Recipe
-    from mstff.train.team import joined
 
     check_target(args.out, args.force)
     if not args.data and (args.teacher or not args.augment):
@@ -80,18 +80,18 @@ def run(args: argparse.Namespace) -> None:
     given["without"] = tuple(args.without)
     recipe = Recipe(**given)
     checkpoint = args.out.with_name(f"{args.out.name}.checkpoint")
-    with joined(networks.device_named(args.device)) as team:
+    with joined(networks.device_named(args.device)) as group:
         if args.instructions:
             from mstff.train.language_task import LanguageTask, train_adapter
 
             questions = instructions.load(args.instructions)
-            model = train_adapter(LanguageTask(recipe, team, questions, start), checkpoint)
+            model = train_adapter(LanguageTask(recipe, group, questions, start), checkpoint)
         elif data:
             teacher = args.teacher and file.load(args.teacher)
-            model = train(DatasetTask(recipe, team, data, teacher), checkpoint, start)
+            model = train(DatasetTask(recipe, group, data, teacher), checkpoint, start)
         else:
             waveforms = bank.load(args.bank or bank.SHIPPED)
-            model = train(AirTask(recipe, team, waveforms), checkpoint, start)
+            model = train(AirTask(recipe, group, waveforms), checkpoint, start)
     if model:
         model.save(args.out)
         checkpoint.unlink()

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mstff.dsp.arrays import Reals, Samples
-from mstff.dsp.box import Box
-from mstff.dsp.channeliser import Cutting
-from mstff.dsp.floor import noise_floor
-from mstff.dsp.kinship import join
-from mstff.dsp.search import find_boxes, gap_rows
+from mstff.detection.box import Box
+from mstff.detection.floor import noise_floor
+from mstff.detection.full_band import FullBandHypothesis
+from mstff.detection.kinship import join
+from mstff.detection.search import find_boxes, gap_rows
+from mstff.dsp.downconversion import Snippet
+from mstff.dsp.history import HistoryBuffer
 from mstff.dsp.spectrogram import Grid, clipped_rows, dc_bins, distortion, frame_powers
-from mstff.inference.stretch import Stretch
-from mstff.inference.tape import Tape
+from mstff.dsp.types import Reals, Samples
 
 BACKGROUND_LEN = 1 << 15  # source samples in a look at the whole band
 CUTTING_CYCLES = 16_000  # a signal of width B is cut to at most this many times 1/B
@@ -26,22 +26,22 @@ LEVEL_RANGE = 1e9  # float32 powers hold a change of amplitude by this factor, e
 
 
 @dataclass(frozen=True)
-class Detection:
+class Candidate:
     """One signal, or one piece of a long one. Positions count samples from the stream's start."""
 
     track: int  # shared by the pieces of a signal
     final: bool
     start: int
     stop: int
-    cutting: Cutting
+    snippet: Snippet
     strongest: bool  # nothing else outweighs it while it lasts
-    eclipsed: bool = False  # a background that other signals explain
+    explained: bool = False  # a background that other signals explain
     whole: Samples | None = None  # its source samples, with a margin, if they are kept
 
     @property
     def background(self) -> bool:
         """The whole band: usually noise, but perhaps a signal that fills it."""
-        return self.cutting.noise is None
+        return self.snippet.noise is None
 
 
 @dataclass
@@ -65,16 +65,16 @@ class Detector:
         self._begin()
 
     def _begin(self) -> None:
-        self._samples = Tape(np.complex64)
-        self._frames = Tape(np.float32, self._grid.bins)
-        self._rows = Tape(np.float32, self._grid.bins)
-        self._clipped = Tape(np.bool_)
+        self._samples = HistoryBuffer(np.complex64)
+        self._frames = HistoryBuffer(np.float32, self._grid.bins)
+        self._rows = HistoryBuffer(np.float32, self._grid.bins)
+        self._clipped = HistoryBuffer(np.bool_)
         self._gain = 0.0
         self._reported: list[_Reported] = []
-        self._stretch = Stretch(next(self._tracks), 0)
+        self._stretch = FullBandHypothesis(next(self._tracks), 0)
 
-    def push(self, samples: Samples) -> list[Detection]:
-        found: list[Detection] = []
+    def push(self, samples: Samples) -> list[Candidate]:
+        found: list[Candidate] = []
         step = self.step_len
         while len(samples):
             room = step - self._samples.stop % step
@@ -84,14 +84,14 @@ class Detector:
                 found += self._advance(ending=False)
         return found
 
-    def flush(self) -> list[Detection]:
+    def flush(self) -> list[Candidate]:
         """End every signal. Samples pushed after this start afresh, on the same clock."""
         found = self._advance(ending=True) if self._samples.stop else []
         self._origin += self._samples.stop
         self._begin()
         return found
 
-    def _advance(self, ending: bool) -> list[Detection]:
+    def _advance(self, ending: bool) -> list[Candidate]:
         grid, first = self._grid, self._rows.stop
         fresh = self._samples[first * grid.row_len : self._samples.stop]
         peak = _clean(fresh)
@@ -116,7 +116,7 @@ class Detector:
         self._clipped.append(clipped_rows(fresh, grid.row_len, peak))
         self._rows.append(frames.reshape(-1, grid.frames_per_row, grid.bins).mean(axis=1))
 
-    def _search(self, ending: bool) -> list[Detection]:
+    def _search(self, ending: bool) -> list[Candidate]:
         grid, now = self._grid, self._rows.stop
         first = self._frames.start // grid.frames_per_row
         floor, with_dc = noise_floor(self._rows[0:now], self._clipped[0:now], grid.frames_per_row)
@@ -179,7 +179,7 @@ class Detector:
 
     def _detection(
         self, box: Box, track: int, final: bool, boxes: list[Box], floor: Reals
-    ) -> Detection:
+    ) -> Candidate:
         grid = self._grid
         start, stop = box.start * grid.row_len, min(box.stop * grid.row_len, self._samples.stop)
         low, high = max(box.low - 1.5, 0) / grid.bins, min(box.high + 0.5, grid.bins) / grid.bins
@@ -198,14 +198,14 @@ class Detector:
         samples = heard - self._dc_offset(box)
         samples *= np.float32(self._gain)
         noise = float(floor[box.bins].mean())
-        cutting = Cutting(samples, low - 0.5, high - 0.5, noise, slack, spurious)
+        snippet = Snippet(samples, low - 0.5, high - 0.5, noise, slack, spurious)
         rivals = (o.power * o.shared_rows(box) for o in boxes if not o.shared_bins(box))
         background = NEGLIGIBLE * float(floor.mean()) * (box.stop - box.start)
         strongest = box.energy >= max([background, *rivals])
         margins = MARGIN_ROWS * grid.row_len * (not continued), MARGIN_ROWS * grid.row_len * final
         whole = self._samples[start - margins[0] : stop + margins[1]].copy() if self._keep else None
         span = self._origin + start, self._origin + stop
-        return Detection(track, final, *span, cutting, strongest, whole=whole)
+        return Candidate(track, final, *span, snippet, strongest, whole=whole)
 
     def _dc_offset(self, box: Box) -> np.complex64:
         """Measured only where the signal is off, since a carrier tuned to 0 Hz must stay."""
@@ -226,7 +226,7 @@ class Detector:
         self._clipped.forget_before(self._rows.start)
         self._reported = [old for old in self._reported if old.rest or old.box.stop > row]
 
-    def _watch_background(self, first: int, ending: bool) -> list[Detection]:
+    def _watch_background(self, first: int, ending: bool) -> list[Candidate]:
         """Offer the whole band about once a second, from its loudest step."""
         grid, stretch, now = self._grid, self._stretch, self._rows.stop
         found = []
@@ -245,17 +245,17 @@ class Detector:
             found += self._background(self._samples.stop, final=True)
         return found
 
-    def _background(self, stop: int, final: bool) -> list[Detection]:
+    def _background(self, stop: int, final: bool) -> list[Candidate]:
         stretch = self._stretch
         explained = stretch.explained(-(-stop // self._grid.row_len))
         # Without its dropouts, which would make noise look keyed.
-        cutting = Cutting(stretch.samples[stretch.samples != 0], -0.5, 0.5, None)
+        snippet = Snippet(stretch.samples[stretch.samples != 0], -0.5, 0.5, None)
         start = self._origin + stretch.start * self._grid.row_len
         alone = explained <= NEGLIGIBLE * stretch.energy
-        eclipsed = explained > DOMINANT * stretch.energy
+        explained = explained > DOMINANT * stretch.energy
         whole = stretch.samples / np.float32(self._gain or 1) if self._keep else None
         span = start, self._origin + stop
-        return [Detection(stretch.track, final, *span, cutting, alone, eclipsed, whole)]
+        return [Candidate(stretch.track, final, *span, snippet, alone, explained, whole)]
 
 
 def _clean(samples: Samples) -> float:

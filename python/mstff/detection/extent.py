@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import ndimage, special
 
-from mstff.dsp.arrays import Flags, Reals
+from mstff.dsp.types import Flags, Reals
 
 FLOOR_ERROR = 1.15  # the floor is an estimate, and real noise breathes
 
@@ -16,7 +16,7 @@ def independent_cells(frames: int, bins: int) -> float:
 
 
 @lru_cache(maxsize=4096)
-def noise_ceiling(cells: float, false_alarms: float) -> float:
+def cfar_threshold(cells: float, false_alarms: float) -> float:
     """The mean of so many cells of noise tops this multiple of the floor that seldom."""
     return FLOOR_ERROR * float(special.gammainccinv(cells, false_alarms)) / cells
 
@@ -31,14 +31,14 @@ def extent(
     """
     strength = float(profile[seed].mean()) - 1
     width = 1
-    while strength < 2 * (noise_ceiling(cells * width, false_alarms) - 1):
+    while strength < 2 * (cfar_threshold(cells * width, false_alarms) - 1):
         if 4 * width > min(len(profile), 4 * (seed.stop - seed.start) + 4):
             break
         width = 2 * width + 1
     if width > 1:
         profile = ndimage.uniform_filter1d(profile, width)
     peak = seed.start + int(profile[seed].argmax())
-    threshold = max(noise_ceiling(cells * width, false_alarms), depth * profile[peak])
+    threshold = max(cfar_threshold(cells * width, false_alarms), depth * profile[peak])
     # A peak may stand on a pedestal: a spur under a burst, or a floor that gain control raised.
     pedestal = np.partition(profile, len(profile) // 5)[len(profile) // 5]
     if profile[peak] > 10 * pedestal:

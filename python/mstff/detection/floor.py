@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import ndimage, special
 
-from mstff.dsp.arrays import Flags, Reals
 from mstff.dsp.spectrogram import dc_bins
+from mstff.dsp.types import Flags, Reals
 
 BLOCKS = 16
 ROWS_PER_BLOCK = 8

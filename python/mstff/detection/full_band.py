@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from mstff.dsp.arrays import Samples
-from mstff.dsp.box import Box
+from mstff.detection.box import Box
+from mstff.dsp.types import Samples
 
 
-class Stretch:
+class FullBandHypothesis:
     """About a second of the whole band."""
 
     def __init__(self, track: int, start: int) -> None:
@@ -25,7 +25,7 @@ class Stretch:
     def explained(self, stop: int) -> float:
         return sum(power for row, power in self._strongest.items() if row < stop)
 
-    def following(self, start: int) -> "Stretch":
-        following = Stretch(self.track, start)
+    def following(self, start: int) -> "FullBandHypothesis":
+        following = FullBandHypothesis(self.track, start)
         following._strongest = {row: p for row, p in self._strongest.items() if row >= start}
         return following

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mstff.dsp.arrays import Flags, Reals
-from mstff.dsp.box import Box
+from mstff.detection.box import Box
 from mstff.dsp.spectrogram import Grid
+from mstff.dsp.types import Flags, Reals
 
 IMAGE_POWER = 0.15  # an image, or a harmonic of clipping, is weaker than this share of its source
 IMAGE_CORRELATION = 0.7

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from mstff.dsp.arrays import Reals
-from mstff.dsp.box import Box
-from mstff.dsp.extent import extent, independent_cells, noise_ceiling
-from mstff.dsp.skirts import remove
+from mstff.detection.box import Box
+from mstff.detection.extent import cfar_threshold, extent, independent_cells
+from mstff.detection.skirts import remove
 from mstff.dsp.spectrogram import Grid, dc_bins
+from mstff.dsp.types import Reals
 
 SCALES = ((1, 4), (1, 32), (4, 16), (8, 2), (16, 32))
 """Tiles, as rows by bins, in which a signal is sought."""
@@ -30,7 +30,7 @@ def find_boxes(rows: Reals, floor: Reals, grid: Grid) -> list[Box]:
     for most_rows, width in SCALES:
         height = min(most_rows, len(levels))
         cells = independent_cells(height * grid.frames_per_row, width)
-        threshold = STEADY_MARGIN * noise_ceiling(cells, FALSE_ALARMS)
+        threshold = STEADY_MARGIN * cfar_threshold(cells, FALSE_ALARMS)
         tiles = _tiles(levels, height, width)
         while len(boxes) < MAX_BOXES:
             row, column = divmod(int(tiles.argmax()), tiles.shape[1])
@@ -79,7 +79,7 @@ def _grow(levels: Reals, rows: slice, bins: slice, grid: Grid) -> tuple[Box, Rea
             break
     # Where clipping has hushed the noise, a box can wander off to wherever the noise is back.
     cells = independent_cells(count * frames, bins.stop - bins.start)
-    if spectrum[bins].mean() < noise_ceiling(cells, 1e-3):
+    if spectrum[bins].mean() < cfar_threshold(cells, 1e-3):
         return seed
     return Box(rows.start, rows.stop, bins.start, bins.stop, 0.0), spectrum
 

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import ndimage
 
-from mstff.dsp.arrays import Reals
-from mstff.dsp.box import Box
-from mstff.dsp.extent import independent_cells, noise_ceiling
+from mstff.detection.box import Box
+from mstff.detection.extent import cfar_threshold, independent_cells
+from mstff.dsp.types import Reals
 
 CARRIER_SHARE = 0.4  # a core with this much of its power in one line is a carrier
 SIDEBAND_LIMIT = 0.5  # of the carrier's peak
@@ -24,7 +24,7 @@ def remove(levels: Reals, core: Box, spectrum: Reals, floor: Reals, frames_per_r
     excess = np.maximum(spectrum - 1, 0)
     power = excess * floor
     cells = independent_cells((core.stop - core.start) * frames_per_row, 1)
-    audible = (noise_ceiling(cells, 1e-3) - 1) * floor
+    audible = (cfar_threshold(cells, 1e-3) - 1) * floor
     centre, skirts = _skirts(levels[core.rows], power, audible, core)
     own = np.where(skirts > audible, np.minimum(skirts, power), 0)
     own[core.bins] = power[core.bins]

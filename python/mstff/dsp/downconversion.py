@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.fft
 
-from mstff.dsp.arrays import Reals, Samples
+from mstff.dsp.types import Reals, Samples
 from mstff.dsp.windows import WINDOW_LEN, unit_power
 
 OVERSAMPLING = 3.0  # output samples for each 1/width
@@ -15,7 +15,7 @@ SNR_RANGE_DB = (-20.0, 90.0)
 
 
 @dataclass(frozen=True)
-class Cutting:
+class Snippet:
     """Source samples that hold a signal, and roughly where in frequency it lies."""
 
     samples: Samples
@@ -36,23 +36,23 @@ class Channel:
     trimmed: tuple[int, int]  # source samples found empty at either end
 
 
-def channelise(cutting: Cutting, width_error: float = 1.0, center_error: float = 0.0) -> Channel:
+def down_convert(snippet: Snippet, width_error: float = 1.0, center_error: float = 0.0) -> Channel:
     """The errors are for training: a factor on the width, and a shift in widths."""
-    count = len(cutting.samples)
+    count = len(snippet.samples)
     size = scipy.fft.next_fast_len(max(count, WINDOW_LEN))
-    spectrum = scipy.fft.fft(cutting.samples, size)
-    first = int(np.floor(cutting.low * size))
-    band = spectrum.take(np.arange(first, max(int(cutting.high * size), first + 1)), mode="wrap")
+    spectrum = scipy.fft.fft(snippet.samples, size)
+    first = int(np.floor(snippet.low * size))
+    band = spectrum.take(np.arange(first, max(int(snippet.high * size), first + 1)), mode="wrap")
     power = (band.real**2 + band.imag**2).astype(float) / max(count, 1)
 
-    if cutting.noise is None:
+    if snippet.noise is None:
         noise = float(np.quantile(_grouped(power, max(len(power) // 32, 1)), 0.05)) + 1e-30
         low, high, view = 0, len(power), float(len(power))
     else:
-        noise = cutting.noise
+        noise = snippet.noise
         # Tuned near 0 Hz, a clipped signal has its harmonics around it, and they are not its own.
-        total = float(np.vdot(cutting.samples, cutting.samples).real) * size / max(count, 1)
-        spurious = (cutting.distortion - 1) * total / (power.sum() + 1e-30) + 1
+        total = float(np.vdot(snippet.samples, snippet.samples).real) * size / max(count, 1)
+        spurious = (snippet.distortion - 1) * total / (power.sum() + 1e-30) + 1
         low, high, view = _occupied(power / noise - 1, spurious)
     middle = first + (low + high) // 2
     view = max(view, MIN_BINS * size / max(count, 1)) * width_error
@@ -60,7 +60,7 @@ def channelise(cutting: Cutting, width_error: float = 1.0, center_error: float =
     rate = len(samples) / size
     samples = samples[: max(round(count * rate), 1)]
 
-    head, tail = _empty_ends(samples, noise * gain, *(int(n * rate) for n in cutting.slack))
+    head, tail = _empty_ends(samples, noise * gain, *(int(n * rate) for n in snippet.slack))
     kept = 1 - (head + tail) / len(samples)
     snr = max(float(power[low:high].mean()) / noise - 1, 1e-9) / kept
     return Channel(
@@ -103,22 +103,22 @@ def _occupied(excess: Reals, spurious: float) -> tuple[int, int, float]:
     if not real.any():
         return 0, len(excess), len(excess)
     signal = np.where(np.repeat(real, group)[: len(excess)], excess, 0)
-    low, high = holding(signal, 0.99)
+    low, high = occupied_bins(signal, 0.99)
     if spurious > 0.01:
-        own_low, own_high = holding(signal, 0.99 - spurious)
+        own_low, own_high = occupied_bins(signal, 0.99 - spurious)
         width = int(np.clip(1.4 * (own_high - own_low), (high - low) / 3 + 1, high - low))
         low = int(np.clip((own_low + own_high - width) // 2, low, high - width))
         return low, low + width, width
     strong = np.sort(coarse[real])
     if len(strong) <= 4:
         return low, high, high - low
-    view_low, view_high = holding(np.minimum(coarse * real, strong[-4]), 0.9)
+    view_low, view_high = occupied_bins(np.minimum(coarse * real, strong[-4]), 0.9)
     middle = (low + high) / 2
     reach = min(middle - view_low * group, view_high * group - middle)
     return low, high, max(high - low, 2 * reach)
 
 
-def holding(power: Reals, share: float) -> tuple[int, int]:
+def occupied_bins(power: Reals, share: float) -> tuple[int, int]:
     """The bins between which the middle `share` of the power lies."""
     total = np.maximum.accumulate(np.cumsum(power))
     low, high = np.searchsorted(total, total[-1] * np.array([1 - share, 1 + share]) / 2)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 
-class Tape:
+class HistoryBuffer:
     def __init__(self, dtype: DTypeLike, *item_shape: int) -> None:
         self._store = np.empty((0, *item_shape), dtype)
         self._origin = 0  # the position of _store[0]

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import scipy.fft
 
-from mstff.dsp.arrays import Flags, Reals, Samples
+from mstff.dsp.types import Flags, Reals, Samples
 
 BATCH = 1 << 15  # samples transformed at once, so that they stay in the cache
 

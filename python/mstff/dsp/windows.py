@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from mstff.dsp.arrays import Samples
+from mstff.dsp.types import Samples
 
 WINDOW_LEN = 128
 

@@ -10,19 +10,19 @@ from sklearn.metrics import f1_score
 from tqdm import tqdm
 
 from mstff.classes import UNKNOWN
-from mstff.dsp.arrays import share
 from mstff.errors import InputError
+from mstff.evaluation import detection
+from mstff.evaluation.item_prompts import ItemPrompts
+from mstff.evaluation.scores import share
 from mstff.formats.instructions import BEYOND, NO_MATCH, Instructions, Item
 from mstff.formats.sigmf_files import Annotation
-from mstff.grammar import boxes
-from mstff.grammar.boxes import Written
-from mstff.grammar.plans import Request, request_from
-from mstff.grammar.slots import mask
 from mstff.inference.asker import Asker, measured
+from mstff.language import boxes
+from mstff.language.boxes import Written
+from mstff.language.plans import Request, request_from
+from mstff.language.slots import mask
 from mstff.query import band_of, time_of
 from mstff.records import Record
-from mstff.train import detection
-from mstff.train.item_prompts import ItemPrompts
 
 BATCH = 16
 

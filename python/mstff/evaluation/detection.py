@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mstff.classes import family_of, spelling
+from mstff.classification.classifier import SignalClassifier
 from mstff.formats import sigmf_files
 from mstff.formats.sigmf_files import Annotation
 from mstff.formats.sources import open_source
-from mstff.inference.classifier import SignalClassifier
-from mstff.inference.listening import listen
 from mstff.inference.scanner import Scanner
+from mstff.inference.stage import listen
 from mstff.query import whole_signals
 from mstff.records import Record
 

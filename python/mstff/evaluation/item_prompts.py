@@ -7,10 +7,10 @@ from PIL import Image
 from torch import Tensor
 
 from mstff.formats.instructions import Instructions, Item
-from mstff.grammar.boxes import Frame
-from mstff.grammar.slots import mask
-from mstff.inference import prompts
 from mstff.inference.observation import Observation
+from mstff.language import prompts
+from mstff.language.boxes import Frame
+from mstff.language.slots import mask
 from mstff.models.language.backbones import Piece
 from mstff.models.language.network import Prompt, SignalLanguageModel
 
@@ -36,7 +36,7 @@ class ItemPrompts:
             return self._network.backbone.see(np.asarray(file))
 
     def _hear(self, recording: str, recognition: bool) -> Tensor:
-        return prompts.heard(self._network, self.observation(recording), recognition)
+        return prompts.signal_tokens(self._network, self.observation(recording).signal(recognition))
 
     def for_plan(self, item: Item) -> Prompt:
         return prompts.for_plan(mask(item.question, self._data.classes))

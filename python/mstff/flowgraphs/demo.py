@@ -5,7 +5,7 @@ from collections.abc import Callable
 from gnuradio import channels, gr
 
 import mstff.blocks
-from mstff.blocks.base import run
+from mstff.blocks.runtime.base import run
 from mstff.records import Record
 
 PROGRAMME = ("BPSK", "QPSK", "QAM16", "OOK", "GFSK", "4FSK", "OFDM", "LORA", "NBFM", "AM-SSB")

@@ -7,11 +7,11 @@ from typing import Any
 
 from gnuradio import gr
 
-from mstff.blocks.retuning import Retuning
-from mstff.blocks.stream_sink import StreamSink
+from mstff.blocks.runtime.retuning import Retuning
+from mstff.blocks.runtime.stream_sink import StreamSink
 from mstff.errors import InputError
-from mstff.inference.backlog import Backlog
-from mstff.inference.listening import Listener
+from mstff.inference.stage import Stage
+from mstff.live.backlog import Backlog
 
 
 def soapy_source(arguments: str, rate_hz: float, center_hz: float, gain_db: float | None) -> Any:
@@ -69,9 +69,7 @@ def zeromq_source(address: str, pull: bool, tags: bool) -> Any:
 
 
 @contextmanager
-def playing(
-    source: Any, retuning: Retuning, stage: Listener[Any], backlog: Backlog
-) -> Iterator[None]:
+def playing(source: Any, retuning: Retuning, stage: Stage[Any], backlog: Backlog) -> Iterator[None]:
     """Run `source` into `stage`, which fills `backlog`. That is closed when the flowgraph ends."""
     flowgraph, tap = gr.top_block(), StreamSink("tap", "none", retuning, stage, lambda item: item)
     flowgraph.connect(source, tap)

@@ -8,11 +8,11 @@ from gnuradio import gr
 from tqdm import tqdm
 
 import mstff.blocks
-from mstff.blocks.base import run
 from mstff.blocks.channel import EDGE, SNRS_DB
-from mstff.blocks.waveforms.radioml import profile_named
+from mstff.blocks.runtime.base import run
 from mstff.dsp.windows import WINDOW_LEN
 from mstff.errors import InputError
+from mstff.simulation.waveforms.radioml import profile_named
 
 
 def make_radioml(

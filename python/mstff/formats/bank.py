@@ -8,7 +8,7 @@ from zipfile import BadZipFile
 import numpy as np
 from numpy.typing import NDArray
 
-from mstff.dsp.arrays import Samples
+from mstff.dsp.types import Samples
 from mstff.errors import InputError
 from mstff.formats.atomic import writing
 

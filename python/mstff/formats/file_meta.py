@@ -15,7 +15,7 @@ from mstff.errors import InputError
 from mstff.formats.raw import Run
 
 ENTRY = b"\x09\x07\x02"  # a dictionary's entry, a pair, and then the symbol that is its key
-FIXED_BYTES, MOST_BYTES = 149, 1 << 20
+FIXED_BYTES, MAX_BYTES = 149, 1 << 20
 LAYOUTS = {0x03: ">i", 0x04: ">d", 0x0B: ">Q", 0x0D: ">q", 0x0C: ">5xQxd"}  # the last is a time
 PARTS = ("i1", "<i2", "<i4", "<i4", "<i8", "<f4", "<f8")  # by `gr_file_types`
 GAP_S = 1e-3
@@ -82,7 +82,7 @@ def _field(header: bytes, name: str) -> Any:
 def _next_header(file: BinaryIO, path: Path) -> bytes:
     if len(fixed := _peek(file)) < FIXED_BYTES:
         return b""
-    if not _is_header(fixed) or not FIXED_BYTES <= (_field(fixed, "strt") or 0) <= MOST_BYTES:
+    if not _is_header(fixed) or not FIXED_BYTES <= (_field(fixed, "strt") or 0) <= MAX_BYTES:
         raise InputError(f"{path} has a damaged header at byte {file.tell()}: cut the file there")
     return file.read(int(_field(fixed, "strt")))
 

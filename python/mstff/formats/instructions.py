@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mstff.errors import InputError
 from mstff.formats.atomic import writing
-from mstff.grammar.plans import Job
+from mstff.query import Job
 
 VERSION = 1
 INDEX = "instructions.jsonl"

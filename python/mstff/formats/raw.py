@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mstff.dsp.arrays import Samples
+from mstff.dsp.types import Samples
 
 CHUNK_LEN = 1 << 18
 INT24 = "V3"  # NumPy has no such integer

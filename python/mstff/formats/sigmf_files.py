@@ -11,7 +11,7 @@ import sigmf
 from sigmf import sigmffile
 
 from mstff.classes import family_of
-from mstff.dsp.arrays import Samples
+from mstff.dsp.types import Samples
 from mstff.errors import InputError
 from mstff.formats import raw, sigmf_archives
 from mstff.formats.atomic import writing
@@ -69,7 +69,7 @@ def _parsed(text: bytes, meta: Path) -> dict[str, Any]:
         metadata = json.loads(text)
         return {**metadata, "global": dict(metadata["global"])}
     except MALFORMED as error:
-        raise InputError(f"{meta} is not valid SigMF ({error}): mend its metadata") from error
+        raise InputError(f"{meta} is not valid SigMF ({error}): fix its metadata") from error
 
 
 def beside(path: Path, suffix: str) -> Path:
@@ -106,7 +106,7 @@ def _open(path: Path) -> _Opened:
         raise
     except MALFORMED as error:
         cause = str(error).partition("\n")[0]
-        raise InputError(f"{path} is not valid SigMF ({cause}): mend its metadata") from error
+        raise InputError(f"{path} is not valid SigMF ({cause}): fix its metadata") from error
     if not kind["is_complex"] or fields.get("core:num_channels", 1) != 1:
         raise InputError(f"{path} is not one channel of complex samples: convert it to that")
     return _Opened(described, data, offset, kind["component_dtype"], count)

@@ -6,17 +6,17 @@ import numpy as np
 import soundfile
 from scipy.signal import resample_poly
 
-from mstff.dsp.arrays import Reals
+from mstff.dsp.types import Reals
 from mstff.errors import InputError
 
-MOST_SECONDS = 3600
+MAX_SECONDS = 3600
 
 
 def load(path: Path, rate_hz: int) -> Reals:
     """Mono, without any offset, at `rate_hz`."""
     try:
         with open(path, "rb") as stream, soundfile.SoundFile(stream) as file:
-            if file.frames > MOST_SECONDS * file.samplerate:
+            if file.frames > MAX_SECONDS * file.samplerate:
                 raise InputError(f"{path} lasts over an hour: give a part of it")
             sound, own_rate_hz = file.read(dtype="float32", always_2d=True), file.samplerate
     except soundfile.LibsndfileError as error:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mstff.dsp.arrays import Samples
+from mstff.dsp.types import Samples
 from mstff.errors import InputError
 from mstff.formats import file_meta, names, raw, sdrangel, wav
 

@@ -16,7 +16,7 @@ PARTS = {
     **{(PCM, 1): "u1", (PCM, 2): "<i2", (PCM, 3): raw.INT24, (PCM, 4): "<i4"},
     **{(FLOAT, 4): "<f4", (FLOAT, 8): "<f8"},
 }
-MOST_CHUNKS = 1000
+MAX_CHUNKS = 1000
 TAG_BYTES = 128  # some programs add a tag that the header does not count
 
 
@@ -27,7 +27,7 @@ def run_of(path: Path) -> raw.Run:
             magic, riff_bytes, form = struct.unpack("<4sI4s", file.read(12))
             if magic not in (b"RIFF", b"RF64", b"BW64") or form != b"WAVE":
                 raise ValueError
-            chunks = dict(islice(_chunks(file), MOST_CHUNKS))
+            chunks = dict(islice(_chunks(file), MAX_CHUNKS))
         form, (_, offset, length) = chunks[b"fmt "][0], chunks[b"data"]
         code, channels, rate_hz, _, frame_bytes = struct.unpack_from("<HHIIH", form)
         code = struct.unpack_from("<H", form, 24)[0] if code == EXTENSIBLE else code

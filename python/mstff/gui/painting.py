@@ -8,9 +8,9 @@ import numpy as np
 from PyQt5.QtCore import QBuffer, QPointF, QRectF, Qt
 from PyQt5.QtGui import QColor, QGuiApplication, QImage, QPainter, QPen
 
-from mstff.dsp.arrays import Reals
+from mstff.dsp.types import Reals
 from mstff.formats.atomic import writing
-from mstff.inference.waterfall import Picture
+from mstff.live.waterfall import Picture
 from mstff.query import band_of, time_of, whole_signals
 from mstff.records import Record
 

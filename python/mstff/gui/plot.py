@@ -6,9 +6,9 @@ from pathlib import Path
 from mstff.errors import InputError
 from mstff.formats.atomic import check_target
 from mstff.gui.painting import save
-from mstff.inference.listening import Event, hear
+from mstff.inference.stage import Event, hear
 from mstff.inference.tuning import Tuning
-from mstff.inference.waterfall import Waterfall
+from mstff.live.waterfall import Waterfall
 from mstff.records import Record
 
 

@@ -7,7 +7,7 @@ from PyQt5.QtGui import QPainter, QPaintEvent
 from PyQt5.QtWidgets import QHeaderView, QSplitter, QTableWidget, QTableWidgetItem, QWidget
 
 from mstff.gui.painting import paint, unit_for
-from mstff.inference.waterfall import Picture
+from mstff.live.waterfall import Picture
 from mstff.query import whole_signals
 from mstff.records import Record
 

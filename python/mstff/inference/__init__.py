@@ -1,1 +1,1 @@
-"""Arrays in, records out. All streaming state lives here."""
+"""The stages that users push samples into."""

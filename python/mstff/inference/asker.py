@@ -9,26 +9,25 @@ from functools import partial
 from typing import NamedTuple
 
 from mstff.classes import FAMILIES, UNKNOWN
+from mstff.classification.classifier import SIGNAL_MODEL, ModelName, SignalClassifier
 from mstff.errors import InputError, check_choice
-from mstff.grammar import boxes
-from mstff.grammar.plans import Job, Request, next_words, request_from
-from mstff.grammar.slots import mask
-from mstff.inference import prompts
-from mstff.inference.classifier import SIGNAL_MODEL, ModelName, SignalClassifier
-from mstff.inference.listening import Event, play
 from mstff.inference.observation import Observation
 from mstff.inference.scanner import Scanner
+from mstff.inference.stage import Event, play
 from mstff.inference.tuning import Change, Tuning
+from mstff.language import boxes, prompts
+from mstff.language.plans import Request, next_words, request_from
+from mstff.language.slots import mask
 from mstff.models import file, networks
 from mstff.models.language import adapter as adapters
 from mstff.models.language.network import Prompt, Reply
-from mstff.query import Query, energy, whole_signals
+from mstff.query import Job, Query, energy, whole_signals
 from mstff.records import Record
 
 ADAPTER = "ask-smolvlm"
 WAYS = ("measured", "direct")
 SURE = 0.5  # a plan that is less likely would be a guess
-MOST_TOKENS = {"plan": 24, "recognition": 24, "detection": 320, "grounding": 256}
+MAX_TOKENS = {"plan": 24, "recognition": 24, "detection": 320, "grounding": 256}
 CANNOT = "cannot answer this: ask for signals by class, time, frequency, overlap or rank"
 
 
@@ -86,7 +85,7 @@ class Asker:
         masked = [mask(question, self._classes) for question in questions]
         grammars = [partial(next_words, question=question) for question in masked]
         asked = list(map(prompts.for_plan, masked))
-        replies = self.network.reply(asked, MOST_TOKENS["plan"], grammars=grammars)
+        replies = self.network.reply(asked, MAX_TOKENS["plan"], grammars=grammars)
         return [
             request_from(reply.text, question, self._classes) if reply.probability > SURE else None
             for question, reply in zip(masked, replies, strict=True)
@@ -100,7 +99,7 @@ class Asker:
         return [signal._replace(final=True) for signal in signals], scanner.now_s
 
     def write(self, asked: Sequence[Prompt], job: Job) -> list[Reply]:
-        return self.network.reply(asked, MOST_TOKENS[job])
+        return self.network.reply(asked, MAX_TOKENS[job])
 
     def _direct(self, question: str, job: Job, observation: Observation) -> Answer:
         frame, network = observation.frame, self.network
@@ -109,7 +108,7 @@ class Asker:
             frame if mask(question, self._classes).quantities else None,
             "signal" if job == "recognition" else "both",
             lambda: network.backbone.see(observation.image()),
-            lambda: prompts.heard(network, observation, job == "recognition"),
+            lambda: prompts.signal_tokens(network, observation.signal(job == "recognition")),
         )
         (reply,) = self.write([prompt], job)
         if not (written := boxes.read(job, reply.text)):
@@ -118,7 +117,7 @@ class Asker:
             )
         places: list[Sequence[float]] = []
         if job == "recognition":
-            places.append(observation.strongest.sighting[2:7])
+            places.append(observation.strongest.detection[2:7])
         for (start, stop), (low, high) in map(frame.spans, written.boxes):
             snr_db = observation.snr_db((start, stop), (low, high))
             places.append((start, stop - start, (low + high) / 2, high - low, snr_db))

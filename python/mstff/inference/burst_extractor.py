@@ -7,25 +7,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mstff.dsp.arrays import Samples
-from mstff.dsp.channeliser import channelise, cut_out
-from mstff.inference.detector import Detection, Detector
+from mstff.detection.detector import Candidate, Detector
+from mstff.dsp.downconversion import cut_out, down_convert
+from mstff.dsp.types import Samples
 from mstff.inference.tuning import BREAK, Change, Tuning
-from mstff.records import Sighting
+from mstff.records import Detection
 
 
-class Excerpt(NamedTuple):
-    sighting: Sighting
+class Burst(NamedTuple):
+    detection: Detection
     samples: Samples  # unit power; of a long signal, its loudest stretch
     rate_hz: float
-    source_offset: int  # where the sighting starts, in samples of the stream
+    source_offset: int  # where the detection starts, in samples of the stream
     whole: tuple[Samples, float] | None = None  # all of the signal and its rate, if they are kept
 
 
-Job = Callable[[], Excerpt]
+PendingBurst = Callable[[], Burst]
 
 
-class FrontEnd:
+class BurstExtractor:
     """With `strongest`, gives only the signal that leads at each time, or else the whole band."""
 
     def __init__(
@@ -48,59 +48,59 @@ class FrontEnd:
         """Samples from one search to the next."""
         return self._detector.step_len
 
-    def push(self, samples: Samples) -> list[Excerpt]:
+    def push(self, samples: Samples) -> list[Burst]:
         return [job() for job in self.jobs(samples)]
 
-    def retune(self, change: Change = BREAK) -> list[Excerpt]:
+    def retune(self, change: Change = BREAK) -> list[Burst]:
         return [job() for job in self.last_jobs(change)]
 
-    def flush(self) -> list[Excerpt]:
+    def flush(self) -> list[Burst]:
         return self.retune()
 
-    def jobs(self, samples: Samples) -> list[Job]:
+    def jobs(self, samples: Samples) -> list[PendingBurst]:
         """As `push`, with the channelising left for the caller to run, in any thread."""
         self._seen += len(samples)
         return self._jobs(self._detector.push(samples))
 
-    def last_jobs(self, change: Change) -> list[Job]:
+    def last_jobs(self, change: Change) -> list[PendingBurst]:
         tuning = self.tuning.after(self._seen, change)
         jobs = self._jobs(self._detector.flush())
         self.tuning, self._detector = tuning, Detector(tuning.rate_hz, self._tracks, self._keep)
         self._before, self._seen = self._before + self._seen, 0
         return jobs
 
-    def _jobs(self, detections: list[Detection]) -> list[Job]:
-        jobs: list[Job] = []
-        for detection in sorted(detections, key=lambda one: one.start):
-            wanted = detection.strongest if self._strongest else not detection.eclipsed
-            if not wanted and detection.track not in self._open:
+    def _jobs(self, candidates: list[Candidate]) -> list[PendingBurst]:
+        jobs: list[PendingBurst] = []
+        for candidate in sorted(candidates, key=lambda one: one.start):
+            wanted = candidate.strongest if self._strongest else not candidate.explained
+            if not wanted and candidate.track not in self._open:
                 continue
             # A signal that is no longer wanted gets one last piece, which closes it.
-            final = detection.final or not wanted
+            final = candidate.final or not wanted
             if final:
-                self._open.discard(detection.track)
+                self._open.discard(candidate.track)
             else:
-                self._open.add(detection.track)
-            jobs.append(partial(_excerpt, detection, final, self.tuning, self._before))
+                self._open.add(candidate.track)
+            jobs.append(partial(_burst, candidate, final, self.tuning, self._before))
         return jobs
 
 
-def _excerpt(detection: Detection, final: bool, tuning: Tuning, before: int) -> Excerpt:
-    channel = channelise(detection.cutting)
-    start, stop = detection.start + channel.trimmed[0], detection.stop - channel.trimmed[1]
-    sighting = Sighting(
-        track=detection.track,
+def _burst(candidate: Candidate, final: bool, tuning: Tuning, before: int) -> Burst:
+    channel = down_convert(candidate.snippet)
+    start, stop = candidate.start + channel.trimmed[0], candidate.stop - channel.trimmed[1]
+    detection = Detection(
+        track=candidate.track,
         final=final,
         start_s=tuning.time_s(start),
         duration_s=(stop - start) / tuning.rate_hz,
         center_hz=tuning.center_hz + channel.center * tuning.rate_hz,
         bandwidth_hz=channel.width * tuning.rate_hz,
         snr_db=round(channel.snr_db, 2),
-        background=detection.background,
+        background=candidate.background,
     )
-    samples = np.zeros(1, np.complex64) if detection.eclipsed else channel.samples
+    samples = np.zeros(1, np.complex64) if candidate.explained else channel.samples
     whole = None
-    if detection.whole is not None:
-        kept, rate = cut_out(detection.whole, channel)
+    if candidate.whole is not None:
+        kept, rate = cut_out(candidate.whole, channel)
         whole = kept, rate * tuning.rate_hz
-    return Excerpt(sighting, samples, channel.rate * tuning.rate_hz, before + start, whole)
+    return Burst(detection, samples, channel.rate * tuning.rate_hz, before + start, whole)

@@ -7,17 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
-from mstff.dsp.arrays import Reals, Samples
+from mstff.classification.classifier import PIECE_LEN
 from mstff.dsp.spectrogram import frame_powers
+from mstff.dsp.types import Reals, Samples
 from mstff.dsp.windows import loud_windows, unit_power
 from mstff.errors import InputError
 from mstff.formats.sources import open_source
-from mstff.grammar.boxes import Frame
-from mstff.inference.classifier import PIECE_LEN
-from mstff.inference.front_end import Excerpt, FrontEnd
-from mstff.inference.listening import Event, events
+from mstff.inference.burst_extractor import Burst, BurstExtractor
+from mstff.inference.stage import Event, events
 from mstff.inference.tokenizer import gathered
 from mstff.inference.tuning import Change, Tuning
+from mstff.language.boxes import Frame
 from mstff.models.batok.config import MIN_LEN
 from mstff.query import Span, energy
 
@@ -85,14 +85,14 @@ class Observation:
         return round(float(10 * np.log10(max(excess, 0.01))), 2)
 
     @cached_property
-    def strongest(self) -> Excerpt:
+    def strongest(self) -> Burst:
         """Centred and resampled, as BATok learnt its signals."""
         tuning = self.tuning
-        front_end = FrontEnd(tuning.rate_hz, tuning.center_hz, strongest=True)
+        front_end = BurstExtractor(tuning.rate_hz, tuning.center_hz, strongest=True)
         found = front_end.push(self.samples) + front_end.flush()
         if not found:
             raise InputError("the model cannot read so few samples: give more")
-        return max(found, key=lambda one: (not one.sighting.background, energy(one.sighting)))
+        return max(found, key=lambda one: (not one.detection.background, energy(one.detection)))
 
     def signal(self, recognition: bool) -> Samples:
         """What BATok is given: a piece of the strongest signal, or else everything."""

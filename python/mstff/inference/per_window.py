@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mstff.dsp.arrays import Samples
+from mstff.classification.classifier import WINDOW_MODEL, ModelName, WindowClassifier
+from mstff.dsp.types import Samples
 from mstff.dsp.windows import unit_power_windows
-from mstff.inference.classifier import WINDOW_MODEL, ModelName, WindowClassifier
 from mstff.inference.tuning import BREAK, Change, Tuning
 from mstff.records import Record
 

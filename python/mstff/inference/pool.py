@@ -3,21 +3,22 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
-from mstff.dsp.arrays import Reals
-from mstff.dsp.channeliser import SNR_RANGE_DB
+from mstff.classification.classifier import WindowClassifier
+from mstff.classification.decision import calibrated
+from mstff.classification.record_ids import RecordIds
+from mstff.dsp.downconversion import SNR_RANGE_DB
+from mstff.dsp.types import Reals
 from mstff.errors import InputError
-from mstff.inference.classifier import WindowClassifier
-from mstff.inference.ledger import Ledger
 from mstff.inference.tuning import Change, Tuning
-from mstff.inference.verdict import calibrated, softmax
-from mstff.records import Record, Sighting
+from mstff.records import Detection, Record
 
 
 class Announcement(NamedTuple):
     """The next `windows` hold so many `samples` of one signal."""
 
-    sighting: Sighting
+    detection: Detection
     windows: int
     samples: int
     rate_hz: float
@@ -31,7 +32,7 @@ class Pool:
         self._classifier, self.tuning = classifier, tuning
         self.hop = classifier.window_len  # samples from one window to the next
         self.resize(size)
-        self._ledger = Ledger(keep_noise=True)
+        self._ids = RecordIds(keep_noise=True)
         self._position = 0  # windows under this tuning, before this pool
         self._spoiled = 0
         self._clear()
@@ -84,7 +85,7 @@ class Pool:
             return []
         classifier, tuning, heard = self._classifier, self.tuning, self._heard
         if self._announced:
-            sighting, _, samples, rate_hz, curves = self._announced
+            detection, _, samples, rate_hz, curves = self._announced
         else:
             samples = (heard - 1) * min(self.hop, classifier.window_len) + classifier.window_len
             span = (
@@ -92,15 +93,15 @@ class Pool:
                 self._windows * self.hop / tuning.rate_hz,
             )
             snr_db = round(self._snr_db / heard, 2) if heard else SNR_RANGE_DB[0]
-            sighting = Sighting(-1, True, *span, tuning.center_hz, tuning.rate_hz, snr_db)
+            detection = Detection(-1, True, *span, tuning.center_hz, tuning.rate_hz, snr_db)
             rate_hz, curves = 0.0, np.empty(0)
         probabilities = self._logits
         if heard:
             probabilities = softmax(
-                calibrated(self._logits / heard, samples, classifier.card.calibration)
+                calibrated(self._logits / heard, samples, classifier.card.calibration), axis=-1
             )
         self._position += self._windows
         self._clear()
-        return self._ledger.enter(
-            sighting, classifier.verdict(probabilities, lambda: curves, rate_hz)
+        return self._ids.enter(
+            detection, classifier.verdict(probabilities, lambda: curves, rate_hz)
         )

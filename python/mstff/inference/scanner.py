@@ -3,13 +3,13 @@
 from collections import deque
 from concurrent.futures import Future
 
-from mstff.dsp.arrays import Samples
-from mstff.inference.classifier import SIGNAL_MODEL, ModelName, SignalClassifier
-from mstff.inference.engine import workers
-from mstff.inference.front_end import Excerpt, FrontEnd, Job
-from mstff.inference.ledger import Ledger
+from mstff.classification.classifier import SIGNAL_MODEL, ModelName, SignalClassifier
+from mstff.classification.decision import Verdict
+from mstff.classification.engines.graph import workers
+from mstff.classification.record_ids import RecordIds
+from mstff.dsp.types import Samples
+from mstff.inference.burst_extractor import Burst, BurstExtractor, PendingBurst
 from mstff.inference.tuning import BREAK, Change
-from mstff.inference.verdict import Verdict
 from mstff.records import Clip, Record
 
 
@@ -29,12 +29,12 @@ class Scanner:
         strongest: bool = False,
         keep_samples: bool = False,
     ) -> None:
-        self._front_end = FrontEnd(rate_hz, center_hz, strongest, keep_samples)
+        self._front_end = BurstExtractor(rate_hz, center_hz, strongest, keep_samples)
         if not isinstance(model, SignalClassifier):
             model = SignalClassifier(model, device)
         self._classifier = model
-        self._ledger = Ledger(keep_noise=strongest)
-        self._pending: deque[tuple[int, Future[tuple[Excerpt, Verdict]]]] = deque()
+        self._ids = RecordIds(keep_noise=strongest)
+        self._pending: deque[tuple[int, Future[tuple[Burst, Verdict]]]] = deque()
         self._seen = 0
 
     @property
@@ -60,9 +60,9 @@ class Scanner:
     def flush(self) -> list[Record]:
         return self.retune()
 
-    def _name(self, job: Job) -> tuple[Excerpt, Verdict]:
-        excerpt = job()
-        return excerpt, self._classifier(excerpt.samples, excerpt.rate_hz)
+    def _name(self, job: PendingBurst) -> tuple[Burst, Verdict]:
+        burst = job()
+        return burst, self._classifier(burst.samples, burst.rate_hz)
 
     def _finished(self, wait: bool = False) -> list[Record]:
         """In order: those that are ready, and those that the search has left a step behind."""
@@ -72,7 +72,7 @@ class Scanner:
             if not (wait or future.done() or due <= self._seen):
                 break
             self._pending.popleft()
-            excerpt, verdict = future.result()
-            for record in self._ledger.enter(excerpt.sighting, verdict):
-                records.append(Clip.of(record, *excerpt.whole) if excerpt.whole else record)
+            burst, verdict = future.result()
+            for record in self._ids.enter(burst.detection, verdict):
+                records.append(Clip.of(record, *burst.whole) if burst.whole else record)
         return records

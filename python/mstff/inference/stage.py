@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Protocol, TypeVar
 
-from mstff.dsp.arrays import Samples
+from mstff.dsp.types import Samples
 from mstff.formats.sources import Segment
 from mstff.inference.tuning import BREAK, Change
 
@@ -11,7 +11,7 @@ T = TypeVar("T")
 Event = Samples | Change
 
 
-class Listener(Protocol[T]):
+class Stage(Protocol[T]):
     def push(self, samples: Samples) -> list[T]: ...
 
     def retune(self, change: Change = BREAK) -> list[T]:
@@ -24,16 +24,16 @@ def events(segments: Iterable[Segment]) -> Iterator[Event]:
         yield from segment.chunks
 
 
-def hear(listener: Listener[T], event: Event) -> list[T]:
+def hear(listener: Stage[T], event: Event) -> list[T]:
     return listener.retune(event) if isinstance(event, Change) else listener.push(event)
 
 
-def play(listener: Listener[T], stream: Iterable[Event]) -> Iterator[list[T]]:
+def play(listener: Stage[T], stream: Iterable[Event]) -> Iterator[list[T]]:
     """Play a stream to its end, giving results as they come."""
     for event in stream:
         yield hear(listener, event)
     yield listener.retune()
 
 
-def listen(listener: Listener[T], segments: Iterable[Segment]) -> Iterator[list[T]]:
+def listen(listener: Stage[T], segments: Iterable[Segment]) -> Iterator[list[T]]:
     return play(listener, events(segments))

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from mstff.dsp.arrays import Reals, Samples
+from mstff.classification.classifier import ModelName, loaded
+from mstff.classification.engines.graph import make_engine
+from mstff.dsp.types import Reals, Samples
 from mstff.dsp.windows import unit_power
 from mstff.errors import InputError
-from mstff.inference.classifier import ModelName, loaded
-from mstff.inference.engine import make_engine
 from mstff.models.batok.config import MAX_LEN, MIN_LEN, Config
 
 TOKEN_MODEL = "air-batok"

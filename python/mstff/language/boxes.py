@@ -5,8 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mstff.grammar.plans import Job
-from mstff.query import Span
+from mstff.query import Job, Span
 
 SIDE = 1000
 Box = tuple[int, int, int, int]

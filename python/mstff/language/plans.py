@@ -5,12 +5,11 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from string import ascii_uppercase
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from mstff.grammar.slots import Masked
-from mstff.query import RANK_NAMES, Query
+from mstff.language.slots import Masked
+from mstff.query import RANK_NAMES, Job, Query
 
-Job = Literal["recognition", "detection", "grounding"]
 NAME, FIND, REFUSE = "name", "find", "no"
 ROLES = {"after": "s", "before": "s", "last": "s", "above": "Hz", "below": "Hz", "at": None}
 _PLAN = re.compile(

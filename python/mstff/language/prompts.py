@@ -5,10 +5,10 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
+from mstff.dsp.types import Samples
 from mstff.dsp.windows import as_planes
-from mstff.grammar.boxes import Frame
-from mstff.grammar.slots import Masked
-from mstff.inference.observation import Observation
+from mstff.language.boxes import Frame
+from mstff.language.slots import Masked
 from mstff.models.language.backbones import Piece
 from mstff.models.language.network import IMAGE, SIGNAL, Prompt, SignalLanguageModel, as_text
 
@@ -32,5 +32,5 @@ def for_answer(
     )
 
 
-def heard(network: SignalLanguageModel, observation: Observation, recognition: bool) -> Tensor:
-    return network.hear(torch.from_numpy(as_planes(observation.signal(recognition))))
+def signal_tokens(network: SignalLanguageModel, samples: Samples) -> Tensor:
+    return network.hear(torch.from_numpy(as_planes(samples)))

@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
-from mstff.dsp.arrays import Samples
-from mstff.inference.listening import Event
+from mstff.dsp.types import Samples
+from mstff.inference.stage import Event
 from mstff.inference.tuning import BREAK, Change
 
 SECONDS = 1.0

@@ -6,19 +6,19 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from mstff.dsp.arrays import Samples
+from mstff.dsp.types import Samples
 from mstff.errors import InputError
-from mstff.inference.listening import Listener
+from mstff.inference.stage import Stage
 from mstff.inference.tuning import BREAK, Change
 
 USABLE = 0.8  # of the sample rate, since a receiver's filter takes the edges
 SETTLING_S = 0.15  # the tuner locks, and the driver's buffers empty
-MOST_STEPS = 100_000
+MAX_STEPS = 100_000
 
 
 def centres(low_hz: float, high_hz: float, rate_hz: float) -> list[float]:
     steps = math.ceil((high_hz - low_hz) / (USABLE * rate_hz))
-    if not 1 <= steps <= MOST_STEPS:
+    if not 1 <= steps <= MAX_STEPS:
         raise InputError(f"cannot sweep {low_hz:g} to {high_hz:g} Hz: give a range, low end first")
     return [round(low_hz + (k + 0.5) * (high_hz - low_hz) / steps) for k in range(steps)]
 
@@ -32,7 +32,7 @@ class Sweep:
         centres_hz: list[float],
         rate_hz: float,
         dwell_s: float,
-        onward: Listener[Any],
+        onward: Stage[Any],
     ) -> None:
         self._tune, self._centres = tune, itertools.cycle(centres_hz)
         self._rate_hz, self._dwell, self._onward = rate_hz, math.ceil(dwell_s * rate_hz), onward

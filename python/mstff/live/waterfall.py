@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mstff.dsp.arrays import Reals, Samples
 from mstff.dsp.spectrogram import frame_powers
+from mstff.dsp.types import Reals, Samples
 from mstff.errors import InputError
 from mstff.inference.tuning import BREAK, Change, Tuning
 
 ROWS, BINS = 512, 1024
-MOST_FRAMES_A_SECOND = 4096  # of a live stream; a faster one is sampled
+MAX_FRAMES_A_SECOND = 4096  # of a live stream; a faster one is sampled
 
 
 class Picture(NamedTuple):
@@ -42,7 +42,7 @@ class Waterfall:
         samples = np.concatenate([self._left, samples])
         whole = len(samples) // BINS
         self._left, rate_hz = samples[whole * BINS :], self._tuning.rate_hz
-        step = int(rate_hz / BINS / MOST_FRAMES_A_SECOND) + 1 if self._seconds else 1
+        step = int(rate_hz / BINS / MAX_FRAMES_A_SECOND) + 1 if self._seconds else 1
         chosen = np.arange(-first % step, whole, step)
         if len(chosen):
             frames = np.nan_to_num(

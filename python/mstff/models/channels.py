@@ -31,10 +31,12 @@ def lift(iq: Tensor, names: Sequence[str]) -> Tensor:
         "iq": lambda: [iq],
         "amplitude": lambda: [power.sqrt()],
         "power": lambda: [power],
-        "phase_step": lambda: [angle(*_turn((i, q), 1))],
-        "turns": lambda: [part for lag in (1, 4, 16) for part in _turn(limited, lag)],
-        "folds": lambda: _folds(limited),
-        "sweep": lambda: list(_turn(_turn(limited, 16), CHANNEL_REACH - 16)),  # steady for a chirp
+        "phase_step": lambda: [angle(*_lag_product((i, q), 1))],
+        "turns": lambda: [part for lag in (1, 4, 16) for part in _lag_product(limited, lag)],
+        "folds": lambda: _mth_power_features(limited),
+        "sweep": lambda: list(
+            _lag_product(_lag_product(limited, 16), CHANNEL_REACH - 16)
+        ),  # steady for a chirp
     }
     return torch.cat([view for name in names for view in views[name]()], dim=1)
 
@@ -46,16 +48,16 @@ def angle(real: Tensor, imag: Tensor) -> Tensor:
     return torch.atan(imag / (real.abs() + 1e-20)) * (1 - 2 * left) + torch.pi * left * side
 
 
-def _turn(x: Complex, lag: int) -> Complex:
+def _lag_product(x: Complex, lag: int) -> Complex:
     """x[t]·conj(x[t - lag]), with zeros before the start."""
     i, q = x
     old_i, old_q = (F.pad(part[..., :-lag], (lag, 0)) for part in x)
     return i * old_i + q * old_q, q * old_i - i * old_q
 
 
-def _folds(x: Complex) -> list[Tensor]:
+def _mth_power_features(x: Complex) -> list[Tensor]:
     """Even powers of the turn over about one and two symbols, in which PSK's data cancels."""
-    one, two = _square(_turn(x, 4)), _square(_turn(x, 7))
+    one, two = _square(_lag_product(x, 4)), _square(_lag_product(x, 7))
     return [two[0], _square(one)[0], _square(two)[0]]
 
 

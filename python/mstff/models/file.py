@@ -80,8 +80,8 @@ def _read(name_or_path: str | Path, names: list[str]) -> Model:
     shipped = name_or_path in (*shipped_names(), *shipped_names(adapters=True))
     path = SHIPPED / f"{name_or_path}{SUFFIX}" if shipped else Path(name_or_path).expanduser()
     if not path.is_file():
-        mend = f"give a model file, or one of {', '.join(names)}"
-        raise InputError(f"no model {str(name_or_path)!r}: {mend}")
+        fix = f"give a model file, or one of {', '.join(names)}"
+        raise InputError(f"no model {str(name_or_path)!r}: {fix}")
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over 1 GiB, too large for a model: check the path")
     damaged = InputError(f"{path} is damaged or not a model: copy it again, or use `mstff train`")

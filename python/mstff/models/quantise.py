@@ -14,7 +14,7 @@ from onnxruntime import quantization
 
 from mstff.models.file import Model
 
-LEAST_WEIGHTS = 8192  # a smaller layer gains nothing, and the first ones see faint signals
+MIN_WEIGHTS = 8192  # a smaller layer gains nothing, and the first ones see faint signals
 
 
 def quantised(model: Model, inputs: np.ndarray) -> Model:
@@ -24,7 +24,7 @@ def quantised(model: Model, inputs: np.ndarray) -> Model:
     large = [
         node.name
         for node in graph.graph.node
-        if node.op_type in ("Conv", "MatMul") and sizes.get(node.input[1], 0) >= LEAST_WEIGHTS
+        if node.op_type in ("Conv", "MatMul") and sizes.get(node.input[1], 0) >= MIN_WEIGHTS
     ]
     batches: Iterator[dict] = ({"iq": part} for part in np.array_split(inputs, 32) if len(part))
     with tempfile.TemporaryDirectory() as folder:

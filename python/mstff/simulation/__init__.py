@@ -1,1 +1,1 @@
-"""Flowgraphs and scenes that make data."""
+"""Simulated transmitters, channels and receivers. Only `waveforms` imports GNU Radio."""

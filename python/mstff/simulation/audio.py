@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import signal
 
-from mstff.dsp.arrays import Reals, log_uniform
+from mstff.dsp.types import Reals
+from mstff.simulation.distributions import log_uniform
 
 FORMANT_RANGES_HZ = ((280, 850), (850, 2300), (2200, 3300))
 

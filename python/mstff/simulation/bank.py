@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from mstff.blocks.waveforms import render
 from mstff.classes import MODULATIONS
 from mstff.formats.bank import Bank, quantise
-from mstff.synth.sharing import shared
+from mstff.simulation.processes import shared
+from mstff.simulation.waveforms import render
 
 
 def make_bank(variants: int, length: int, seed: int) -> Bank:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mstff.dsp.arrays import Samples
+from mstff.dsp.types import Samples
 
 APSK_RINGS = {16: {4: 1.0, 12: 2.85}, 32: {4: 1.0, 12: 2.84, 16: 5.27}}
 """DVB-S2's rings at code rate 3/4, as points: radius."""

@@ -8,12 +8,13 @@ import numpy as np
 import torch
 
 from mstff.classes import NOISE, UNKNOWN
-from mstff.dsp.arrays import Samples, log_uniform, pick
-from mstff.dsp.channeliser import OVERSAMPLING, PASSBAND, STOPBAND, Cutting, channelise
+from mstff.detection.detector import Candidate, Detector
+from mstff.dsp.downconversion import OVERSAMPLING, PASSBAND, STOPBAND, Snippet, down_convert
+from mstff.dsp.types import Samples
 from mstff.dsp.windows import unit_power
 from mstff.formats.bank import Bank
-from mstff.inference.detector import Detection, Detector
-from mstff.train.captures import Capture, Receiver
+from mstff.simulation.distributions import log_uniform, pick
+from mstff.simulation.receiver import Capture, Receiver
 
 MAX_LEN = 12_288
 SHARES = {NOISE: 3.3, "OOK": 3, "2FSK": 2.5, "OFDM": 3.5, "QPSK": 1.5, "AM-SSB": 1.5, "AM-DSB": 1.5}
@@ -50,10 +51,10 @@ def draw_examples(
         if raw:
             samples = unit_power(capture.samples[:MAX_LEN])
             examples.append(Example(samples, label, capture.snr_db, band_snr_db))
-        elif cutting := _cutting(capture, label, rng):
-            wrong = cutting.noise is not None and rng.random() < 0.35
+        elif snippet := _cutting(capture, label, rng):
+            wrong = snippet.noise is not None and rng.random() < 0.35
             errors = (log_uniform(rng, 0.75, 2.2), rng.normal(0, 0.04)) if wrong else (1, 0)
-            channel = channelise(cutting, *errors)
+            channel = down_convert(snippet, *errors)
             passed = min(channel.rate / OVERSAMPLING * (PASSBAND + STOPBAND), 1)
             first = rng.integers(max(len(channel.samples) - MAX_LEN, 1))
             samples = channel.samples[first : first + MAX_LEN].copy()
@@ -62,14 +63,14 @@ def draw_examples(
     return examples
 
 
-def _cutting(capture: Capture, label: str, rng: np.random.Generator) -> Cutting | None:
+def _cutting(capture: Capture, label: str, rng: np.random.Generator) -> Snippet | None:
     """What the detector makes of a capture's signal, if it finds it."""
     detector = Detector(pick(rng, {1.9e5: 3, 1e6: 2, 2.4e6: 1}))
     found = detector.push(capture.samples) + detector.flush()
     boxes = [one for one in found if not one.background]
-    whole_band = next((one.cutting for one in found if one.background and not one.eclipsed), None)
+    whole_band = next((one.snippet for one in found if one.background and not one.explained), None)
     if label == NOISE:
-        wide = [one.cutting for one in boxes if one.cutting.high - one.cutting.low > 0.1]
+        wide = [one.snippet for one in boxes if one.snippet.high - one.snippet.low > 0.1]
         if wide or not whole_band or rng.random() < 0.7:
             return wide[0] if wide else whole_band
         # A false alarm, anywhere.
@@ -79,14 +80,14 @@ def _cutting(capture: Capture, label: str, rng: np.random.Generator) -> Cutting 
         return replace(whole_band, low=low, high=low + width, noise=noise)
     best = max(boxes, key=lambda one: _coverage(one, capture), default=None)
     if best and _coverage(best, capture) > (0.1 if label == "OFDM" else 0.25):
-        return best.cutting
+        return best.snippet
     # Steady OFDM that fills the band looks just like noise, which is far more common.
     return whole_band if capture.snr_db > 3 and (label != "OFDM" or rng.random() < 0.4) else None
 
 
-def _coverage(detection: Detection, capture: Capture) -> float:
-    cutting = detection.cutting
-    band = min(cutting.high, capture.high) - max(cutting.low, capture.low)
-    time = min(detection.stop, capture.stop) - max(detection.start, capture.start)
+def _coverage(candidate: Candidate, capture: Capture) -> float:
+    snippet = candidate.snippet
+    band = min(snippet.high, capture.high) - max(snippet.low, capture.low)
+    time = min(candidate.stop, capture.stop) - max(candidate.start, capture.start)
     area = (capture.high - capture.low) * (capture.stop - capture.start)
     return max(band, 0) * max(time, 0) / area

@@ -43,7 +43,9 @@ def multipath(x: Tensor, delays: Sequence[float], gains: Sequence[complex]) -> T
     return torch.fft.ifft(torch.fft.fft(x) * response)
 
 
-def mistune(x: Tensor, offset: float, drift: float = 0.0, jitter: Tensor | float = 0.0) -> Tensor:
+def frequency_offset(
+    x: Tensor, offset: float, drift: float = 0.0, jitter: Tensor | float = 0.0
+) -> Tensor:
     """Shift by `offset`, rising by `drift` from end to end, and add `jitter` radians of phase."""
     time = torch.arange(len(x), device=x.device, dtype=torch.float64)
     cycles = time * (offset - drift / 2 + drift / 2 / len(x) * time)
@@ -55,7 +57,7 @@ def phase_noise(rng: np.random.Generator, like: Tensor, step_rad: float) -> Tens
     return wander(rng, like, len(like) // 4).cumsum(0) * (step_rad / 2)
 
 
-def compress(x: Tensor, saturation: float) -> Tensor:
+def amplifier(x: Tensor, saturation: float) -> Tensor:
     """A power amplifier that saturates softly at this amplitude (Rapp's model)."""
     level = torch.view_as_real(x).square().sum(-1) / saturation**2
     return x * (1 + level * level).rsqrt().sqrt()
@@ -67,7 +69,9 @@ def add_noise(rng: np.random.Generator, x: Tensor, density: float) -> Tensor:
 
 def add_tone(x: Tensor, frequency: float, amplitude: complex) -> Tensor:
     """A spur, or with frequency 0, a DC offset."""
-    return x + (amplitude * mistune(torch.ones_like(x), frequency) if frequency else amplitude)
+    return x + (
+        amplitude * frequency_offset(torch.ones_like(x), frequency) if frequency else amplitude
+    )
 
 
 def band_shape(x: Tensor, edge: float, order: float, tilt_db: float) -> Tensor:
@@ -92,7 +96,7 @@ def quantise(x: Tensor, step: float) -> Tensor:
     return torch.view_as_complex(((torch.view_as_real(x) / step).floor() + 0.5) * step)
 
 
-def swap(x: Tensor) -> Tensor:
+def spectral_inversion(x: Tensor) -> Tensor:
     return torch.complex(x.imag, x.real)
 
 

@@ -9,19 +9,18 @@ import numpy as np
 from PIL import Image
 
 from mstff.classes import MODULATIONS, UNKNOWN, spelling
-from mstff.dsp.arrays import pick
 from mstff.errors import InputError
 from mstff.formats import sigmf_files
 from mstff.formats.atomic import writing
 from mstff.formats.instructions import BEYOND, INDEX, NO_MATCH, Instructions, Item
-from mstff.grammar import boxes
-from mstff.grammar.boxes import Frame
-from mstff.grammar.plans import Job
 from mstff.inference.observation import Observation
-from mstff.query import Query, band_of, time_of
+from mstff.language import boxes
+from mstff.language.boxes import Frame
+from mstff.query import Job, Query, band_of, time_of
 from mstff.records import Record
-from mstff.synth.questions import TERMS, Exact, Writer, draw_query
-from mstff.synth.sharing import shared
+from mstff.simulation.distributions import pick
+from mstff.simulation.processes import shared
+from mstff.simulation.questions import TERMS, Exact, Writer, draw_query
 
 PARTS = {"training": 0.8, "validation": 0.05, "test": 0.15}
 ONE_SIGNAL = {"both": 0.15, "signal": 0.75, "image": 0.1}
@@ -93,8 +92,8 @@ def _truth_of(recording: Path, observation: Observation) -> list[Record]:
     for number, note in enumerate(sorted(notes, key=lambda one: one[:4])):
         label = _OURS.get(spelling(note.label), note.label.strip() or UNKNOWN)
         if not {*label}.isdisjoint("<>,") or not label.isprintable() or len(label) > 40:
-            mend = "use up to 40 printable characters, without < > or ,"
-            raise InputError(f"{recording} has the label {label!r}: {mend}")
+            fix = "use up to 40 printable characters, without < > or ,"
+            raise InputError(f"{recording} has the label {label!r}: {fix}")
         one = note._replace(label=label).record(number)
         if note.snr_db is None:
             one = one._replace(snr_db=observation.snr_db(time_of(one), band_of(one)))

@@ -8,7 +8,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy import fft, ndimage
 
-from mstff.dsp.arrays import Reals, Samples, log_uniform, pick
+from mstff.dsp.types import Reals, Samples
+from mstff.simulation.distributions import log_uniform, pick
 
 Known = Callable[[int], Samples]
 """So many samples of a waveform from the bank, at unit power."""

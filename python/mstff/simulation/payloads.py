@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from mstff.dsp.arrays import Integers, Reals, Samples, log_uniform, pick
+from mstff.dsp.types import Integers, Reals, Samples
+from mstff.simulation.distributions import log_uniform, pick
 
 
 def symbols(rng: np.random.Generator, count: int, order: int, plain: float = 0.5) -> Integers:

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mstff.dsp.arrays import pick
-from mstff.grammar import plans
-from mstff.grammar.boxes import Frame
+from mstff.language import plans
+from mstff.language.boxes import Frame
 from mstff.query import RANK_NAMES, Query, band_of, time_of
 from mstff.records import Record
+from mstff.simulation.distributions import pick
 
 if sys.version_info >= (3, 11):
     import tomllib

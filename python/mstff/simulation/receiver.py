@@ -9,11 +9,12 @@ from scipy.fft import next_fast_len
 from torch import Tensor
 
 from mstff.classes import FAMILIES, NOISE, UNKNOWN
-from mstff.dsp.arrays import Samples, log_uniform, pick
+from mstff.dsp.types import Samples
 from mstff.dsp.windows import unit_power
 from mstff.formats.bank import Bank
-from mstff.train import impairments as imp
-from mstff.train.strangers import invent
+from mstff.simulation import impairments as imp
+from mstff.simulation.distributions import log_uniform, pick
+from mstff.simulation.outliers import invent
 
 MAX_LEN = 40_000
 VOICE = ("AM-DSB", "AM-SSB", "NBFM")
@@ -56,7 +57,7 @@ class Receiver:
         offset = math.copysign(max(abs(offset), 0.008), offset) if label == "CARRIER" else offset
         drift = rng.normal() * log_uniform(rng, 1e-4, 0.02) * width
         jitter = imp.phase_noise(rng, x, log_uniform(rng, 1e-3, 0.06) * math.sqrt(width))
-        x = imp.mistune(x, offset, drift, jitter + rng.uniform(0, 2 * math.pi))
+        x = imp.frequency_offset(x, offset, drift, jitter + rng.uniform(0, 2 * math.pi))
 
         steady = tuned or self._chance(0.4)
         start, spare = (0, 0) if steady else rng.integers(0, max(len(x) // 2, 4000), 2).tolist()
@@ -67,7 +68,7 @@ class Receiver:
         x = self._record(x, density, FAMILIES[label] in CLIPPABLE or label == "OOK")
         low, high = low + offset, high + offset
         if self._chance(0.5):
-            x, low, high = imp.swap(x), -high, -low
+            x, low, high = imp.spectral_inversion(x), -high, -low
         return Capture(x.cpu().numpy(), low, high, start, stop, -10 * math.log10(density))
 
     def _chance(self, probability: float) -> bool:
@@ -107,7 +108,7 @@ class Receiver:
                 level = log_uniform(rng, 0.15, 0.9) * self._phase()
                 x = imp.add_tone(x, rng.normal(0, spread), level)
         if self._chance(0.15):
-            x = imp.compress(x, rng.uniform(1.3, 3))
+            x = imp.amplifier(x, rng.uniform(1.3, 3))
         if self._chance(0.4):
             reach, loudest = (30, 0.7) if family == "OFDM" else (6, 0.4)
             echoes = range(rng.integers(1, 4))
@@ -132,7 +133,7 @@ class Receiver:
         time = torch.arange(len(x), device=x.device)
         place, on = time % period, period * rng.uniform(0.35, 0.95)
         if lead_in:  # the oscillator runs before the data starts
-            tone = imp.mistune(torch.ones_like(x), rng.uniform(-0.05, 0.05))
+            tone = imp.frequency_offset(torch.ones_like(x), rng.uniform(-0.05, 0.05))
             x = torch.where(place < on * rng.uniform(0.03, 0.3), tone, x)
         packets = len(x) // period + 1
         spread = rng.uniform(0.2, 0.8) if self._chance(0.3) else 0.0  # several senders
@@ -151,7 +152,7 @@ class Receiver:
             offset, level_db = offset + beside * rng.choice([-1, 1]), rng.uniform(-20, 0)
         else:
             offset, level_db = offset + width * rng.uniform(-0.5, 0.5), rng.uniform(-30, -15)
-        return imp.mistune(imp.resample(x, length), offset) * 10 ** (level_db / 20)
+        return imp.frequency_offset(imp.resample(x, length), offset) * 10 ** (level_db / 20)
 
     def _record(self, x: Tensor, density: float, clippable: bool) -> Tensor:
         """Add the receiver's noise and faults to a signal of about unit power."""

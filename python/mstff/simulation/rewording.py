@@ -7,7 +7,7 @@ import torch
 import transformers
 
 from mstff.errors import InputError
-from mstff.grammar.slots import mask
+from mstff.language.slots import mask
 from mstff.models.language.backbones import fetched
 
 BRIEF = (

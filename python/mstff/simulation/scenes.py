@@ -6,15 +6,16 @@ from pathlib import Path
 import numpy as np
 from scipy import fft
 
-from mstff.blocks.waveforms import MAKERS, render
-from mstff.dsp.arrays import Samples, log_uniform
-from mstff.dsp.channeliser import holding
+from mstff.dsp.downconversion import occupied_bins
+from mstff.dsp.types import Samples
 from mstff.errors import InputError, check_choice
 from mstff.formats import sigmf_files
 from mstff.formats.atomic import check_target
 from mstff.formats.sigmf_files import Annotation
 from mstff.inference.tuning import Tuning
-from mstff.synth.sharing import shared
+from mstff.simulation.distributions import log_uniform
+from mstff.simulation.processes import shared
+from mstff.simulation.waveforms import MAKERS, render
 
 LENGTHS = (1 << 16, 1 << 25)
 WIDTHS = (0.015, 0.15)  # of the sample rate
@@ -49,7 +50,7 @@ def make_scene(plan: Plan, rng: np.random.Generator) -> tuple[Samples, list[Anno
         label = str(rng.choice(plan.labels or list(MAKERS)))
         signal = render(label, stop - start, rng, width)
         spectrum = fft.fftshift(fft.fft(signal, bins := fft.next_fast_len(len(signal))))
-        low, high = np.array(holding(spectrum.real**2 + spectrum.imag**2, 0.99)) / bins
+        low, high = np.array(occupied_bins(spectrum.real**2 + spectrum.imag**2, 0.99)) / bins
         snr_db = rng.uniform(*plan.snr_db)
         # Where a carrier holds nearly all of the power, the sidebands must still be heard.
         heard = max(high - low, width / 3)

@@ -10,19 +10,19 @@ from typing import NamedTuple
 import numpy as np
 
 from mstff.classes import FAMILIES, NOISE
-from mstff.dsp.arrays import Flags, Reals, Samples
-from mstff.dsp.rhythm import rhythm
+from mstff.classification.classifier import WINDOW_MODEL, SignalClassifier
+from mstff.classification.engines.graph import workers
+from mstff.classification.rhythm import rhythm
+from mstff.dsp.types import Flags, Reals, Samples
 from mstff.formats import bank
 from mstff.formats.atomic import writing
-from mstff.inference.classifier import WINDOW_MODEL, SignalClassifier
-from mstff.inference.engine import workers
 from mstff.models import file
 
-SHIPPED = file.SHIPPED / "backdrop.npz"
-STRANGERS, TESTERS = 1200, 800
+SHIPPED = file.SHIPPED / "negatives.npz"
+TRAINING_NEGATIVES, TEST_NEGATIVES = 1200, 800
 
 
-class Ear:
+class FeatureExtractor:
     """A signal's rhythm, and what a model makes of it."""
 
     def __init__(self, base: file.Model) -> None:
@@ -36,8 +36,8 @@ class Ear:
         return rhythm(samples), self._voters[turn % 3].probabilities(samples)
 
 
-class Backdrop(NamedTuple):
-    key: int  # of the ear that heard it
+class Negatives(NamedTuple):
+    key: int  # of the extractor that heard it
     curves: Reals
     said: Reals
     held_out: Flags
@@ -49,19 +49,21 @@ class Backdrop(NamedTuple):
             np.savez_compressed(out, **arrays)
 
 
-def backdrop_for(ear: Ear) -> Backdrop:
+def negatives_for(extractor: FeatureExtractor) -> Negatives:
     with np.load(SHIPPED) as stored:
-        return Backdrop(**stored) if stored["key"] == ear.key else draw_backdrop(ear)
+        return Negatives(**stored) if stored["key"] == extractor.key else draw_negatives(extractor)
 
 
-def draw_backdrop(ear: Ear, waveforms: Path = bank.SHIPPED) -> Backdrop:
-    from mstff.train.examples import draw_examples  # torch takes a second to import
+def draw_negatives(extractor: FeatureExtractor, waveforms: Path = bank.SHIPPED) -> Negatives:
+    from mstff.simulation.examples import draw_examples  # torch takes a second to import
 
     rng, (training, held_out) = np.random.default_rng(0), bank.load(waveforms).split()
-    examples = draw_examples(training, list(FAMILIES), STRANGERS, rng)
-    examples += draw_examples(held_out, list(FAMILIES)[:-1], TESTERS, rng)
-    turns = [*range(STRANGERS), *[0] * TESTERS]
-    heard = workers("names").map(ear, [one.samples for one in examples], turns)
+    examples = draw_examples(training, list(FAMILIES), TRAINING_NEGATIVES, rng)
+    examples += draw_examples(held_out, list(FAMILIES)[:-1], TEST_NEGATIVES, rng)
+    turns = [*range(TRAINING_NEGATIVES), *[0] * TEST_NEGATIVES]
+    heard = workers("names").map(extractor, [one.samples for one in examples], turns)
     curves, said = map(np.array, zip(*heard, strict=True))
     noise = np.array([one.label == NOISE for one in examples])
-    return Backdrop(ear.key, curves, said, np.arange(len(examples)) >= STRANGERS, noise)
+    return Negatives(
+        extractor.key, curves, said, np.arange(len(examples)) >= TRAINING_NEGATIVES, noise
+    )

@@ -8,28 +8,28 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mstff.classes import FAMILIES, NOISE
+from mstff.classification.classifier import SignalClassifier
 from mstff.errors import InputError
 from mstff.formats import raw, sigmf_files
 from mstff.formats.sigmf_files import Annotation
 from mstff.formats.sources import FORMATS, kind_of, open_source
-from mstff.inference.classifier import SignalClassifier
-from mstff.inference.front_end import Excerpt, FrontEnd
-from mstff.inference.listening import listen
+from mstff.inference.burst_extractor import Burst, BurstExtractor
+from mstff.inference.stage import listen
 from mstff.query import energy
-from mstff.records import Sighting
+from mstff.records import Detection
 
-MOST_CLASSES = 100
-MOST_SIGNALS = 8  # of one class in one recording
+MAX_CLASSES = 100
+MAX_SIGNALS = 8  # of one class in one recording
 LITTER = (".", "__MACOSX", "desktop.ini", "Thumbs.db")  # what file managers leave
 RIVAL = 0.2  # a capture's signals count down to this share of the energy of its strongest
 
 
-class Lesson(NamedTuple):
+class LabelledRecording(NamedTuple):
     """The signals of one class in one recording."""
 
     recording: Path
     label: str
-    signals: list[Excerpt]
+    signals: list[Burst]
 
 
 class Reading(NamedTuple):
@@ -39,21 +39,23 @@ class Reading(NamedTuple):
     rate_hz: float | None = None
 
 
-def gather(paths: Sequence[Path], reading: Reading, classifier: SignalClassifier) -> list[Lesson]:
-    lessons: list[Lesson] = []
+def gather(
+    paths: Sequence[Path], reading: Reading, classifier: SignalClassifier
+) -> list[LabelledRecording]:
+    recordings: list[LabelledRecording] = []
     for path in paths:
         if not path.exists():
             raise InputError(f"there is no folder or file {path}: check the path")
         for recording in _recordings(path, reading):
-            lessons += _annotated(recording, reading, classifier)
+            recordings += _annotated(recording, reading, classifier)
         for folder in _entries(path) if path.is_dir() else ():
             if folder.is_dir():
                 if not (captures := _recordings(folder, reading)):
                     raise InputError(
                         f"{folder} holds no capture: fill or remove it, or pass --format"
                     )
-                lessons += [_capture(one, folder.name, reading, classifier) for one in captures]
-    return lessons
+                recordings += [_capture(one, folder.name, reading, classifier) for one in captures]
+    return recordings
 
 
 def _entries(folder: Path) -> list[Path]:
@@ -75,49 +77,55 @@ def _kind(path: Path, reading: Reading) -> str:
     return own if own in FORMATS and own not in raw.PARTS else kind_of(path, reading.format)
 
 
-def _signals(path: Path, reading: Reading) -> tuple[float, float, Iterator[Excerpt]]:
+def _signals(path: Path, reading: Reading) -> tuple[float, float, Iterator[Burst]]:
     segments = open_source(str(path), _kind(path, reading), else_rate_hz=reading.rate_hz)
     rate_hz, center_hz, _ = segments[0]
-    batches = listen(FrontEnd(rate_hz), segments)
+    batches = listen(BurstExtractor(rate_hz), segments)
     return rate_hz, center_hz, (one for batch in batches for one in batch if one.samples.any())
 
 
-def _energy(excerpt: Excerpt) -> float:
-    return energy(excerpt.sighting)
+def _energy(burst: Burst) -> float:
+    return energy(burst.detection)
 
 
-def _with(signals: list[Excerpt], excerpt: Excerpt) -> list[Excerpt]:
-    return sorted([*signals, excerpt], key=_energy, reverse=True)[:MOST_SIGNALS]
+def _with(signals: list[Burst], burst: Burst) -> list[Burst]:
+    return sorted([*signals, burst], key=_energy, reverse=True)[:MAX_SIGNALS]
 
 
-def _capture(path: Path, label: str, reading: Reading, classifier: SignalClassifier) -> Lesson:
-    signals: list[Excerpt] = []
-    for excerpt in _signals(path, reading)[2]:
-        if classifier(excerpt.samples).family not in (FAMILIES[NOISE], "CARRIER"):
-            signals = _with(signals, excerpt)
+def _capture(
+    path: Path, label: str, reading: Reading, classifier: SignalClassifier
+) -> LabelledRecording:
+    signals: list[Burst] = []
+    for burst in _signals(path, reading)[2]:
+        if classifier(burst.samples).family not in (FAMILIES[NOISE], "CARRIER"):
+            signals = _with(signals, burst)
     if not signals and label not in classifier.classes:
         raise InputError(f"found no signal in {path}: remove it, or record again from closer")
-    return Lesson(path, label, [s for s in signals if _energy(s) >= RIVAL * _energy(signals[0])])
+    return LabelledRecording(
+        path, label, [s for s in signals if _energy(s) >= RIVAL * _energy(signals[0])]
+    )
 
 
-def _annotated(path: Path, reading: Reading, classifier: SignalClassifier) -> list[Lesson]:
+def _annotated(
+    path: Path, reading: Reading, classifier: SignalClassifier
+) -> list[LabelledRecording]:
     if kind_of(path, None) != "sigmf":
         raise InputError(f"{path} has no class: move it into a subfolder with its class's name")
-    rate_hz, center_hz, excerpts = _signals(path, reading)
+    rate_hz, center_hz, bursts = _signals(path, reading)
     # The model's own names may be `scan`'s, on signals that the user has not yet renamed.
     known = {"", *classifier.classes, *classifier.classes.values()}
     notes = defaultdict(list)
     for note in sigmf_files.annotations(path, rate_hz, center_hz):
         if note.label not in known:
             notes[note.label].append(note)
-    if len(notes) > MOST_CLASSES:
-        raise InputError(f"{path} has {len(notes)} new labels: give at most {MOST_CLASSES}")
+    if len(notes) > MAX_CLASSES:
+        raise InputError(f"{path} has {len(notes)} new labels: give at most {MAX_CLASSES}")
     marks = {label: _Marks(own) for label, own in notes.items()}
-    found: dict[str, list[Excerpt]] = {label: [] for label in marks}
-    for excerpt in excerpts:
-        for label in (label for label, own in marks.items() if own.hold(excerpt.sighting)):
-            found[label] = _with(found[label], excerpt)
-    return [Lesson(path, label, signals) for label, signals in found.items() if signals]
+    found: dict[str, list[Burst]] = {label: [] for label in marks}
+    for burst in bursts:
+        for label in (label for label, own in marks.items() if own.hold(burst.detection)):
+            found[label] = _with(found[label], burst)
+    return [LabelledRecording(path, label, signals) for label, signals in found.items() if signals]
 
 
 class _Marks:
@@ -128,13 +136,13 @@ class _Marks:
         self._starts = [note.start_s for note in self._notes]
         self._reach = [*accumulate((note.start_s + note.duration_s for note in self._notes), max)]
 
-    def hold(self, where: Sighting) -> bool:
+    def hold(self, where: Detection) -> bool:
         first = bisect(self._reach, where.start_s)
         near = range(first, bisect(self._starts, where.start_s + where.duration_s))
         return any(_holds(self._notes[k], where) for k in near)
 
 
-def _holds(note: Annotation, where: Sighting) -> bool:
+def _holds(note: Annotation, where: Detection) -> bool:
     """People draw boxes loosely, so the signal's centre and half of its time suffice."""
     stop_s = min(note.start_s + note.duration_s, where.start_s + where.duration_s)
     shared_s = stop_s - max(note.start_s, where.start_s)

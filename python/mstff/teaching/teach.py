@@ -13,19 +13,21 @@ from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 from mstff.classes import FAMILIES, NOISE, UNKNOWN
-from mstff.dsp.arrays import Reals, Samples, log_uniform, share
-from mstff.dsp.channeliser import Cutting, channelise
+from mstff.classification.classifier import Scorer, SignalClassifier
+from mstff.classification.engines.graph import workers
+from mstff.classification.few_shot import features
+from mstff.dsp.downconversion import Snippet, down_convert
+from mstff.dsp.types import Reals, Samples
 from mstff.errors import InputError
-from mstff.inference.classifier import Scorer, SignalClassifier
-from mstff.inference.engine import workers
-from mstff.inference.front_end import Excerpt
-from mstff.inference.taught import features
+from mstff.evaluation.scores import share
+from mstff.inference.burst_extractor import Burst
 from mstff.models.file import Model
-from mstff.train.backdrop import Ear, backdrop_for
-from mstff.train.lessons import MOST_CLASSES, Lesson
+from mstff.simulation.distributions import log_uniform
+from mstff.teaching.negatives import FeatureExtractor, negatives_for
+from mstff.teaching.recordings import MAX_CLASSES, LabelledRecording
 
 FOLDS = 5
-VARIANTS = 1500  # of all the lessons together
+VARIANTS = 1500  # of all the recordings together
 CLOCK_ERROR = 1.05  # between two transmitters of one kind
 OTHER_TIMING = (1.18, 4.0)  # a signal that is slower or faster by this much is another's
 
@@ -36,25 +38,25 @@ class Row(NamedTuple):
     recording: int  # -1 for a synthetic signal
 
 
-def teach(base: Model, lessons: Sequence[Lesson], seed: int = 0) -> Model:
-    """A lesson that bears a name the model already gives is taken as a counter-example."""
+def teach(base: Model, recordings: Sequence[LabelledRecording], seed: int = 0) -> Model:
+    """A recording that bears a name the model already gives is taken as a counter-example."""
     if base.card.taught:
         raise InputError("this model has been taught before: teach all classes to a shipped one")
-    rng, ear = np.random.default_rng(seed), Ear(base)
-    families = _families(lessons, ear.classifier)
+    rng, extractor = np.random.default_rng(seed), FeatureExtractor(base)
+    families = _families(recordings, extractor.classifier)
     targets = {name: place for place, name in enumerate(families, 1)}
     card = replace(base.card, taught=families)
-    folds = _folds(lessons, targets)
-    rows, retimed = _lesson_rows(lessons, targets, ear, seed)
-    rates_hz = [one.rate_hz for lesson in lessons for one in lesson.signals]
+    folds = _folds(recordings, targets)
+    rows, retimed = _variant_rows(recordings, targets, extractor, seed)
+    rates_hz = [one.rate_hz for labelled in recordings for one in labelled.signals]
 
     def like_rate() -> float:
         return rates_hz[rng.integers(len(rates_hz))] * log_uniform(rng, 0.25, 4)
 
-    backdrop = backdrop_for(ear)
-    for k in np.flatnonzero(~backdrop.held_out):
+    negatives = negatives_for(extractor)
+    for k in np.flatnonzero(~negatives.held_out):
         for rate_hz in (like_rate(), like_rate(), like_rate(), log_uniform(rng, 1e3, 3e7)):
-            rows.append(Row(features(backdrop.curves[k], rate_hz, backdrop.said[k]), 0, -1))
+            rows.append(Row(features(negatives.curves[k], rate_hz, negatives.said[k]), 0, -1))
 
     def fitted(without: set[int]) -> Model:
         kept, others = ([r for r in part if r.recording not in without] for part in (rows, retimed))
@@ -64,30 +66,33 @@ def teach(base: Model, lessons: Sequence[Lesson], seed: int = 0) -> Model:
         warnings.simplefilter("ignore", ConvergenceWarning)
         model, *partial = workers("fits").map(fitted, [set(), *folds])
     answers = {
-        number: _answer(lessons[number], ear, judge)
+        number: _answer(recordings[number], extractor, judge)
         for fold, judge in zip(folds, map(Scorer, partial), strict=True)
         for number in fold
     }
     judge = Scorer(model)
     taken = [
         (noise, _named(judge, curves, said, like_rate()) in targets)
-        for curves, said, held_out, noise in zip(*backdrop[1:], strict=True)
+        for curves, said, held_out, noise in zip(*negatives[1:], strict=True)
         if held_out
     ]
-    scores = _scores(lessons, answers, targets, taken)
+    scores = _scores(recordings, answers, targets, taken)
     return replace(model, card=replace(card, training={**card.training, "taught": scores}))
 
 
-def _lesson_rows(
-    lessons: Sequence[Lesson], targets: dict[str, int], ear: Ear, seed: int
+def _variant_rows(
+    recordings: Sequence[LabelledRecording],
+    targets: dict[str, int],
+    extractor: FeatureExtractor,
+    seed: int,
 ) -> tuple[list[Row], list[Row]]:
     """Variants of the user's signals, and the same at timings that are not theirs."""
 
     def varied(job: tuple[int, int]) -> tuple[Row, Row, Row]:
         (number, turn), rng = job, np.random.default_rng([seed, *job])
-        signals, target = lessons[number].signals, targets.get(lessons[number].label, 0)
+        signals, target = recordings[number].signals, targets.get(recordings[number].label, 0)
         samples, rate_hz = _variant(signals[turn % len(signals)], rng)
-        curves, said = ear(samples, turn)
+        curves, said = extractor(samples, turn)
 
         def row(factor: float, target: int) -> Row:
             return Row(features(curves, rate_hz * factor, said), target, number)
@@ -95,21 +100,25 @@ def _lesson_rows(
         one, two = (row(CLOCK_ERROR ** rng.uniform(-1, 1), target) for _ in range(2))
         return one, two, row(log_uniform(rng, *OTHER_TIMING) ** rng.choice([-1, 1]), 0)
 
-    turns = range(max(VARIANTS // len(lessons), 20))
-    jobs = [(k, turn) for k, lesson in enumerate(lessons) if lesson.signals for turn in turns]
+    turns = range(max(VARIANTS // len(recordings), 20))
+    jobs = [
+        (k, turn) for k, labelled in enumerate(recordings) if labelled.signals for turn in turns
+    ]
     ones, twos, retimed = zip(*workers("names").map(varied, jobs), strict=True)
     return [*ones, *twos], list(retimed)
 
 
-def _families(lessons: Sequence[Lesson], classifier: SignalClassifier) -> dict[str, str]:
+def _families(
+    recordings: Sequence[LabelledRecording], classifier: SignalClassifier
+) -> dict[str, str]:
     known, votes = {*classifier.classes, *classifier.classes.values()}, dict[str, Counter[str]]()
-    for lesson in lessons:
-        if lesson.label not in known:
-            for one in lesson.signals:
-                votes.setdefault(lesson.label, Counter())[classifier(one.samples).family] += 1
-    if not 1 <= len(votes) <= MOST_CLASSES:
+    for labelled in recordings:
+        if labelled.label not in known:
+            for one in labelled.signals:
+                votes.setdefault(labelled.label, Counter())[classifier(one.samples).family] += 1
+    if not 1 <= len(votes) <= MAX_CLASSES:
         raise InputError(
-            f"found {len(votes)} new classes: give 1 to {MOST_CLASSES}, as one subfolder of"
+            f"found {len(votes)} new classes: give 1 to {MAX_CLASSES}, as one subfolder of"
             " captures each, or as SigMF annotations"
         )
     unsure = FAMILIES[UNKNOWN], FAMILIES[NOISE]
@@ -119,29 +128,29 @@ def _families(lessons: Sequence[Lesson], classifier: SignalClassifier) -> dict[s
     }
 
 
-def _folds(lessons: Sequence[Lesson], targets: dict[str, int]) -> list[set[int]]:
-    """Places in `lessons`. A recording stays in one fold, and a class is spread over them."""
+def _folds(recordings: Sequence[LabelledRecording], targets: dict[str, int]) -> list[set[int]]:
+    """Places in `recordings`. A recording stays in one fold, and a class is spread over them."""
     fold_of, turns = {}, Counter[str]()
-    for lesson in lessons:
-        if lesson.recording not in fold_of:
-            fold_of[lesson.recording] = turns[lesson.label] % FOLDS
-        turns[lesson.label] += 1
+    for labelled in recordings:
+        if labelled.recording not in fold_of:
+            fold_of[labelled.recording] = turns[labelled.label] % FOLDS
+        turns[labelled.label] += 1
     for name in targets:
-        if len({fold_of[one.recording] for one in lessons if one.label == name}) < 2:
+        if len({fold_of[one.recording] for one in recordings if one.label == name}) < 2:
             raise InputError(f"{name!r} has no recording to spare for a test: give two or more")
-    places = list(enumerate(fold_of[lesson.recording] for lesson in lessons))
+    places = list(enumerate(fold_of[labelled.recording] for labelled in recordings))
     return [{k for k, own in places if own == fold} for fold in sorted(set(fold_of.values()))]
 
 
-def _variant(excerpt: Excerpt, rng: np.random.Generator) -> tuple[Samples, float]:
+def _variant(burst: Burst, rng: np.random.Generator) -> tuple[Samples, float]:
     """A part of a signal, as the channeliser might hand it on from further away."""
-    length = min(int(len(excerpt.samples) * rng.uniform(0.4, 1)) + 1, 32768, len(excerpt.samples))
-    part = excerpt.samples[rng.integers(len(excerpt.samples) - length + 1) :][:length]
+    length = min(int(len(burst.samples) * rng.uniform(0.4, 1)) + 1, 32768, len(burst.samples))
+    part = burst.samples[rng.integers(len(burst.samples) - length + 1) :][:length]
     density = 10 ** (-rng.uniform(4, 35) / 10) / 3
     noise = rng.standard_normal(2 * length, np.float32).view(np.complex64) * (density / 2) ** 0.5
-    cutting = Cutting((part.conj() if rng.random() < 0.5 else part) + noise, -0.3, 0.3, density)
-    channel = channelise(cutting, log_uniform(rng, 0.5, 2), rng.normal(0, 0.03))
-    return channel.samples, channel.rate * excerpt.rate_hz
+    snippet = Snippet((part.conj() if rng.random() < 0.5 else part) + noise, -0.3, 0.3, density)
+    channel = down_convert(snippet, log_uniform(rng, 0.5, 2), rng.normal(0, 0.03))
+    return channel.samples, channel.rate * burst.rate_hz
 
 
 def _unlike(retimed: Sequence[Row], rows: Sequence[Row]) -> list[Row]:
@@ -173,11 +182,11 @@ def _fit(rows: Sequence[Row], seed: int) -> dict[str, np.ndarray]:
     return {name: np.ascontiguousarray(layer) for name, layer in zip(names, layers, strict=True)}
 
 
-def _answer(lesson: Lesson, ear: Ear, judge: Scorer) -> str:
-    """For the lesson's strongest signal."""
-    if not lesson.signals:
+def _answer(labelled: LabelledRecording, extractor: FeatureExtractor, judge: Scorer) -> str:
+    """For the recording's strongest signal."""
+    if not labelled.signals:
         return NOISE
-    return _named(judge, *ear(lesson.signals[0].samples), lesson.signals[0].rate_hz)
+    return _named(judge, *extractor(labelled.signals[0].samples), labelled.signals[0].rate_hz)
 
 
 def _named(judge: Scorer, curves: Reals, said: Reals, rate_hz: float) -> str:
@@ -185,13 +194,13 @@ def _named(judge: Scorer, curves: Reals, said: Reals, rate_hz: float) -> str:
 
 
 def _scores(
-    lessons: Sequence[Lesson],
+    recordings: Sequence[LabelledRecording],
     answers: dict[int, str],
     targets: dict[str, int],
     taken: list[tuple[bool, bool]],
 ) -> dict[str, Any]:
     by_class = {
-        name: [answers[k] for k, lesson in enumerate(lessons) if lesson.label == name]
+        name: [answers[k] for k, labelled in enumerate(recordings) if labelled.label == name]
         for name in targets
     }
     return {

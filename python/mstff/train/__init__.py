@@ -1,1 +1,1 @@
-"""Impairments, losses, the training loop and metrics."""
+"""Losses, optimisers, calibration and the training loop."""

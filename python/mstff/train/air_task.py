@@ -8,15 +8,15 @@ import torch
 from torch import Tensor, nn
 
 from mstff.classes import FAMILIES, NOISE, UNKNOWN
-from mstff.dsp.arrays import Samples
+from mstff.dsp.types import Samples
 from mstff.dsp.windows import loud_windows
 from mstff.formats.bank import Bank
 from mstff.models.mstffnet.network import MSTFFNet
+from mstff.simulation.examples import Example, draw_examples
 from mstff.train import losses
-from mstff.train.examples import Example, draw_examples
+from mstff.train.process_group import ProcessGroup
 from mstff.train.recipe import Recipe
 from mstff.train.task import Batch, Task, kept
-from mstff.train.team import Team
 
 WINDOWS_PER_SIGNAL = 8
 SIGNAL_LENGTHS = (128, 256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096)
@@ -28,18 +28,18 @@ class AirTask(Task):
         **{"cross_modal": 0.02, "supervised": 0.02, "snr": 0.2},
     }
 
-    def __init__(self, recipe: Recipe, team: Team, bank: Bank) -> None:
+    def __init__(self, recipe: Recipe, group: ProcessGroup, bank: Bank) -> None:
         labels = (*kept(bank.labels, recipe.without), NOISE, UNKNOWN)
-        super().__init__(recipe, team, {label: FAMILIES[label] for label in labels}, {})
+        super().__init__(recipe, group, {label: FAMILIES[label] for label in labels}, {})
         self._bank, self._held_out = bank.without(recipe.without).split()
         self._by_window = recipe.network == "mstffnet"
         families = np.array(list(self.card.classes.values()))
-        self._kin = torch.from_numpy(families[:, None] == families).to(team.device)
+        self._kin = torch.from_numpy(families[:, None] == families).to(group.device)
 
     def draw(self, part: str, count: int, rng: np.random.Generator) -> list[Example]:
         source = self._bank if part == "training" else self._held_out, list(self.card.classes)
         raw_share = 0.25 if self._by_window else 0.0
-        return draw_examples(*source, count, rng, raw_share=raw_share, device=self.team.device)
+        return draw_examples(*source, count, rng, raw_share=raw_share, device=self.group.device)
 
     def row_len(self, example: Example, rng: np.random.Generator) -> int:
         if self._by_window:

@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mstff.classes import family_of
-from mstff.dsp.arrays import Samples
+from mstff.dsp.types import Samples
 from mstff.dsp.windows import unit_power
 from mstff.errors import InputError
 from mstff.formats.datasets import Dataset
@@ -17,11 +17,11 @@ from mstff.models import networks
 from mstff.models.batok.config import MIN_LEN
 from mstff.models.file import Model
 from mstff.models.mstffnet.network import MSTFFNet
+from mstff.simulation.examples import Example
 from mstff.train import losses
-from mstff.train.examples import Example
+from mstff.train.process_group import ProcessGroup
 from mstff.train.recipe import Recipe
 from mstff.train.task import Batch, Task, kept
-from mstff.train.team import Team
 
 
 class DatasetTask(Task):
@@ -30,22 +30,22 @@ class DatasetTask(Task):
     LOSS_WEIGHTS: ClassVar[Mapping[str, float]] = {**losses.PAPER_WEIGHTS, "teacher": 2.0}
 
     def __init__(
-        self, recipe: Recipe, team: Team, dataset: Dataset, teacher: Model | None = None
+        self, recipe: Recipe, group: ProcessGroup, dataset: Dataset, teacher: Model | None = None
     ) -> None:
         if dataset.window_len < MIN_LEN:
             raise InputError(f"windows of {dataset.window_len} samples: give {MIN_LEN} or more")
         names = kept(dataset.classes, recipe.without)
         settings = {"window_len": dataset.window_len, "snr_shift_db": 0.0}
         classes = {name: family_of(name) or name.upper() for name in names}
-        super().__init__(recipe, team, classes, settings if recipe.network == "mstffnet" else {})
+        super().__init__(recipe, group, classes, settings if recipe.network == "mstffnet" else {})
         self.about = {"windows": len(dataset), **dataset.about, "teacher": teacher is not None}
         wanted = np.isin(dataset.classes, names)[dataset.labels]
         self._dataset = dataset
         self._parts = {part: rows[wanted[rows]] for part, rows in dataset.parts.items()}
-        self._parts["training"] = self._parts["training"][team.rank :: team.size]
+        self._parts["training"] = self._parts["training"][group.rank :: group.size]
         if teacher and list(teacher.card.classes) != names:
             raise InputError("the teacher has other classes than this data: train it on the same")
-        self._teacher = networks.restore(teacher).to(team.device) if teacher else None
+        self._teacher = networks.restore(teacher).to(group.device) if teacher else None
 
     def draw(self, part: str, count: int, rng: np.random.Generator) -> list[Example]:
         data, rows = self._dataset, np.sort(rng.permutation(self._parts[part])[:count])

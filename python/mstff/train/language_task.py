@@ -13,20 +13,20 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mstff.errors import InputError, check_choice
+from mstff.evaluation.item_prompts import ItemPrompts
 from mstff.formats.instructions import MODALITIES, Instructions, Item
-from mstff.grammar import boxes
-from mstff.grammar.slots import mask
+from mstff.language import boxes
+from mstff.language.slots import mask
 from mstff.models import networks
 from mstff.models.file import Card, Model
 from mstff.models.language import adapter
 from mstff.models.language.network import Config, Prompt
-from mstff.train.item_prompts import ItemPrompts
 from mstff.train.loop import VALIDATION, fit, settings_of
+from mstff.train.process_group import ProcessGroup
 from mstff.train.recipe import Recipe
-from mstff.train.team import Team
 
 WATCHED = 24  # validation examples in the progress bar's loss
-MOST_ALIGNED = 4096
+MAX_ALIGNED = 4096
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Syllabus:
     cached: int = 4096  # images, and signals
 
 
-class Lesson(NamedTuple):
+class Exercise(NamedTuple):
     item: Item
     subject: str
     modality: str
@@ -52,7 +52,9 @@ class Lesson(NamedTuple):
 class LanguageTask:
     """`start` gives BATok, or, if it is an adapter of the same settings, every weight."""
 
-    def __init__(self, recipe: Recipe, team: Team, data: Instructions, start: Model | None) -> None:
+    def __init__(
+        self, recipe: Recipe, group: ProcessGroup, data: Instructions, start: Model | None
+    ) -> None:
         own, known = {f.name for f in fields(Syllabus)}, {f.name for f in fields(Config)}
         for name in recipe.settings:
             check_choice("setting", name, sorted(own | known))
@@ -64,67 +66,70 @@ class LanguageTask:
         )
         chosen = {k: v for k, v in recipe.settings.items() if k in known}
         config = replace(Config(batok=sizes, tune_batok=not start), **chosen)
-        self.recipe, self.team, self._data = recipe, team, data
+        self.recipe, self.group, self._data = recipe, group, data
         self.card = Card("language", asdict(config), data.classes)
         self.about: dict[str, Any] = {"items": len(data.items)}
         self._pools = {part: self._pool(data.part(part)) for part in ("training", "validation")}
         if not self._pools["training"]:
             raise InputError("this set has nothing to train on: give it more recordings")
         torch.manual_seed(recipe.seed)
-        self.network = adapter.build(self.card).to(team.device).eval()
+        self.network = adapter.build(self.card).to(group.device).eval()
         self.network.batok.load_state_dict(weights, strict=bool(start))
         self.continues = bool(start and start.card.config == self.card.config)
         if start and self.continues:
             adapter.load_weights(self.network, start)
         self._prompts = ItemPrompts(self.network, data, self._syllabus.cached)
 
-    def _pool(self, items: list[Item]) -> list[tuple[Lesson, float]]:
-        """Every lesson, with its chance. A wording that recurs is drawn less than it recurs."""
+    def _pool(self, items: list[Item]) -> list[tuple[Exercise, float]]:
+        """Every exercise, with its chance. A wording that recurs is drawn less than it recurs."""
         modality, pools = self._syllabus.modality, defaultdict(list)
         texts = [mask(item.question, self._data.classes).text for item in items]
         repeats, emphasis = Counter(texts), self._syllabus.emphasis
         for item, text in zip(items, texts, strict=True):
             item = replace(item, modality=modality or item.modality)
-            lesson = Lesson(item, "plans", "", len(f"{text} {item.plan}".split()))
-            pools["plans"].append((lesson, emphasis.get(item.kind, 1) * repeats[text] ** -0.5))
+            exercise = Exercise(item, "plans", "", len(f"{text} {item.plan}".split()))
+            pools["plans"].append((exercise, emphasis.get(item.kind, 1) * repeats[text] ** -0.5))
             if item.answer:
                 subject = "recognition" if item.job == "recognition" else "boxes"
-                lesson = Lesson(item, subject, item.modality, len(item.question + 3 * item.answer))
-                pools[subject].append((lesson, 8.0 if item.job == "detection" else 1.0))
+                exercise = Exercise(
+                    item, subject, item.modality, len(item.question + 3 * item.answer)
+                )
+                pools[subject].append((exercise, 8.0 if item.job == "detection" else 1.0))
         return [
-            (lesson, share * weight / total)
+            (exercise, share * weight / total)
             for subject, pool in pools.items()
             if (share := getattr(self._syllabus, subject)) > 0
             for total in [sum(weight for _, weight in pool)]
-            for lesson, weight in pool
+            for exercise, weight in pool
         ]
 
-    def draw(self, part: str, count: int, rng: np.random.Generator) -> list[Lesson]:
-        lessons, chances = zip(*(self._pools[part] or self._pools["training"]), strict=True)
+    def draw(self, part: str, count: int, rng: np.random.Generator) -> list[Exercise]:
+        exercises, chances = zip(*(self._pools[part] or self._pools["training"]), strict=True)
         return [
-            lessons[k] for k in rng.choice(len(lessons), count, p=np.divide(chances, sum(chances)))
+            exercises[k]
+            for k in rng.choice(len(exercises), count, p=np.divide(chances, sum(chances)))
         ]
 
     def plan(
-        self, examples: Sequence[Lesson], rng: np.random.Generator
-    ) -> list[tuple[int, Sequence[Lesson]]]:
+        self, examples: Sequence[Exercise], rng: np.random.Generator
+    ) -> list[tuple[int, Sequence[Exercise]]]:
         """Batches of like length, since padding costs as much as words do."""
         groups = groupby(sorted(examples, key=lambda one: one[1:]), lambda one: one[1:3])
         steps = [(0, part) for _, alike in groups for part in self.recipe.batches(list(alike))]
         return [steps[k] for k in rng.permutation(len(steps))]
 
     def batch(
-        self, step: tuple[int, Sequence[Lesson]], rng: np.random.Generator
-    ) -> Sequence[Lesson]:
+        self, step: tuple[int, Sequence[Exercise]], rng: np.random.Generator
+    ) -> Sequence[Exercise]:
         return step[1]
 
-    def loss(self, network: nn.Module, batch: Sequence[Lesson]) -> Tensor:
-        return network([self._prompt(lesson) for lesson in batch])
+    def loss(self, network: nn.Module, batch: Sequence[Exercise]) -> Tensor:
+        return network([self._prompt(exercise) for exercise in batch])
 
-    def _prompt(self, lesson: Lesson) -> Prompt:
-        if lesson.subject == "plans":
-            return self._prompts.for_plan(lesson.item)._replace(answer=lesson.item.plan)
-        return self._prompts.for_answer(lesson.item)._replace(answer=lesson.item.answer)
+    def _prompt(self, exercise: Exercise) -> Prompt:
+        if exercise.subject == "plans":
+            return self._prompts.for_plan(exercise.item)._replace(answer=exercise.item.plan)
+        return self._prompts.for_answer(exercise.item)._replace(answer=exercise.item.answer)
 
     def align(self) -> None:
         """Start the projector off: a signal's tokens should be near the embedding of its name.
@@ -137,7 +142,7 @@ class LanguageTask:
         backbone, projector, items = (
             self.network.backbone,
             self.network.projector,
-            items[:MOST_ALIGNED],
+            items[:MAX_ALIGNED],
         )
         tokens = [self._prompts.tokens(item.recording, True) for item in items]
         tokens = [row[torch.linspace(0, len(row) - 1, 16).long()] for row in tokens]
@@ -164,12 +169,14 @@ def _batok_of(model: Model) -> tuple[dict[str, Any], dict[str, Tensor]]:
 
 
 def train_adapter(task: LanguageTask, checkpoint: Path) -> Model | None:
-    """Only the team's leader gets the adapter."""
-    if task.team.leads and not (task.continues or checkpoint.exists()):  # `fit` shares its weights
+    """Only the group's leader gets the adapter."""
+    if task.group.is_rank_0 and not (
+        task.continues or checkpoint.exists()
+    ):  # `fit` shares its weights
         task.align()
     watched = task.draw(
         "validation", WATCHED, np.random.default_rng([task.recipe.seed, VALIDATION])
     )
     fit(task.network, task, watched, checkpoint)
     card = replace(task.card, training=settings_of(task))
-    return adapter.pack(task.network, card) if task.team.leads else None
+    return adapter.pack(task.network, card) if task.group.is_rank_0 else None

@@ -11,21 +11,22 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from mstff.classification.classifier import SignalClassifier
 from mstff.dsp.windows import as_planes, loud_windows
 from mstff.errors import InputError
+from mstff.evaluation.scores import summarise
 from mstff.formats.atomic import writing
-from mstff.inference.classifier import SignalClassifier
 from mstff.models import networks
 from mstff.models.file import Model
 from mstff.models.quantise import quantised
-from mstff.train.calibration import calibrate, summarise
+from mstff.train.calibration import calibrate
 from mstff.train.optimiser import make_optimiser
+from mstff.train.process_group import ProcessGroup
 from mstff.train.recipe import Recipe
 from mstff.train.task import Task
-from mstff.train.team import Team
 
 TRAINING, VALIDATION, TEST = range(3)  # separate streams of random numbers
-MOST_HELD_OUT = 8192
+MAX_HELD_OUT = 8192
 WATCHED = 1024  # validation examples in the progress bar's loss
 
 
@@ -33,7 +34,7 @@ class Course(Protocol):
     """What `fit` needs. `Task` explains each part."""
 
     recipe: Recipe
-    team: Team
+    group: ProcessGroup
     about: dict[str, Any]
 
     def draw(self, part: str, count: int, rng: np.random.Generator) -> Sequence[Any]: ...
@@ -46,15 +47,15 @@ class Course(Protocol):
 
 
 def train(task: Task, checkpoint: Path, start: Model | None = None) -> Model | None:
-    """Fit, calibrate and score a network. Only the team's leader gets the model."""
-    recipe, count = task.recipe, min(task.recipe.examples, MOST_HELD_OUT)
+    """Fit, calibrate and score a network. Only the group's leader gets the model."""
+    recipe, count = task.recipe, min(task.recipe.examples, MAX_HELD_OUT)
     torch.manual_seed(recipe.seed)
     network = networks.build(task.card)
     if start:
         networks.start_from(start, network, task.card)
     validation = task.draw("validation", count, np.random.default_rng([recipe.seed, VALIDATION]))
     fit(network, task, validation[:WATCHED], checkpoint)
-    if not task.team.leads:
+    if not task.group.is_rank_0:
         return None
     model = networks.pack(network, task.card)
     if recipe.int8:
@@ -73,23 +74,23 @@ def train(task: Task, checkpoint: Path, start: Model | None = None) -> Model | N
 
 def fit(network: nn.Module, task: Course, validation: Sequence[Any], checkpoint: Path) -> None:
     """Train in place: from the start, or from `checkpoint` if it exists."""
-    recipe, team = task.recipe, task.team
-    networks.place(network, team.device)
+    recipe, group = task.recipe, task.group
+    networks.place(network, group.device)
     optimiser, done = make_optimiser(network, recipe), 0
-    if state := team.gather(_saved(checkpoint, task) if team.leads else None)[0]:
+    if state := group.gather(_saved(checkpoint, task) if group.is_rank_0 else None)[0]:
         network.load_state_dict(state["network"], strict=False)
         optimiser.load_state_dict(state["optimiser"])
         done = state["rounds"]
-    objective = team.in_step(_Objective(network, task))
+    objective = group.in_step(_Objective(network, task))
 
     rounds = range(done, recipe.rounds)
-    bar = tqdm(rounds, initial=done, total=recipe.rounds, unit="round", disable=not team.leads)
+    bar = tqdm(rounds, initial=done, total=recipe.rounds, unit="round", disable=not group.is_rank_0)
     for number in bar:
-        rng = np.random.default_rng([recipe.seed, TRAINING, number, team.rank])
+        rng = np.random.default_rng([recipe.seed, TRAINING, number, group.rank])
         torch.manual_seed(rng.integers(1 << 62))
-        examples = task.draw("training", recipe.examples // team.size, rng)
+        examples = task.draw("training", recipe.examples // group.size, rng)
         plan = [step for _ in range(recipe.passes) for step in task.plan(examples, rng)]
-        plan = plan[: min(team.gather(len(plan)))]
+        plan = plan[: min(group.gather(len(plan)))]
         if not plan:
             raise InputError(f"{recipe.examples} examples fill no batch: give more")
         network.train()
@@ -101,7 +102,7 @@ def fit(network: nn.Module, task: Course, validation: Sequence[Any], checkpoint:
             total += loss.item() * len(step[1])
         if not np.isfinite(total):
             raise InputError("the loss is no longer finite: start again at a lower learning rate")
-        if team.leads:
+        if group.is_rank_0:
             loss = total / sum(len(step[1]) for step in plan)
             bar.set_postfix(loss=loss, validation=_loss(network, task, validation), refresh=False)
             state = {"network": _changing(network), "optimiser": optimiser.state_dict()}
@@ -125,7 +126,7 @@ class _Objective(nn.Module):
 
     def forward(self, batch: Any) -> Tensor:
         with torch.autocast(
-            self._task.team.device.type, torch.bfloat16, self._task.recipe.bfloat16
+            self._task.group.device.type, torch.bfloat16, self._task.recipe.bfloat16
         ):
             return self._task.loss(self.network, batch)
 

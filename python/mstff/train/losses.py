@@ -19,8 +19,8 @@ TEMPERATURE = 0.07
 
 def classification(logits: Tensor, labels: Tensor, smoothing: float = 0.1) -> Tensor:
     """Smoothed cross-entropy and focal loss, 7 to 3."""
-    surprise = F.cross_entropy(logits, labels, reduction="none")
-    focal = 0.25 * (1 - (-surprise).exp()) ** 2 * surprise
+    nll = F.cross_entropy(logits, labels, reduction="none")
+    focal = 0.25 * (1 - (-nll).exp()) ** 2 * nll
     return 0.7 * F.cross_entropy(logits, labels, label_smoothing=smoothing) + 0.3 * focal.mean()
 
 

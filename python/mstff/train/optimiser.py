@@ -52,7 +52,7 @@ class _Muon(Optimiser):
         matrices = [p for p in self._parameters if _is_hidden_matrix(p)]
         others = [p for p in self._parameters if not _is_hidden_matrix(p)]
         super().__init__(
-            Orthogonal(matrices, weight_decay=0.03),
+            Muon(matrices, weight_decay=0.03),
             torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.0, fused=True),
         )
 
@@ -68,7 +68,7 @@ class _Muon(Optimiser):
             part.step()
 
 
-class Orthogonal(torch.optim.Optimizer):
+class Muon(torch.optim.Optimizer):
     """`torch.optim.Muon` in float32. Its bfloat16 is 20 times slower on a CPU with AVX2 alone."""
 
     def __init__(self, matrices: list[nn.Parameter], weight_decay: float) -> None:

@@ -8,14 +8,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mstff.dsp.arrays import Integers, Reals, Samples
+from mstff.dsp.types import Integers, Reals, Samples
 from mstff.dsp.windows import as_planes
 from mstff.errors import check_choice
 from mstff.models import networks
 from mstff.models.file import Card
-from mstff.train.examples import Example
+from mstff.simulation.examples import Example
+from mstff.train.process_group import ProcessGroup
 from mstff.train.recipe import Recipe
-from mstff.train.team import Team
 
 Step = tuple[int, Sequence[Example]]  # the length of a batch's rows, and its examples
 
@@ -30,14 +30,14 @@ class Task(ABC):
     LOSS_WEIGHTS: ClassVar[Mapping[str, float]]
 
     def __init__(
-        self, recipe: Recipe, team: Team, classes: dict[str, str], settings: dict[str, Any]
+        self, recipe: Recipe, group: ProcessGroup, classes: dict[str, str], settings: dict[str, Any]
     ) -> None:
         config = networks.preset(recipe.network, recipe.preset, len(classes))
         for name in recipe.settings:
             check_choice("setting", name, config)
         for name in recipe.loss_weights:
             check_choice("loss", name, self.LOSS_WEIGHTS)
-        self.recipe, self.team = recipe, team
+        self.recipe, self.group = recipe, group
         self.card = Card(recipe.network, config | settings | recipe.settings, classes)
         self.about: dict[str, Any] = {}  # of the data, for the card and the checkpoint
         self._weights = {**self.LOSS_WEIGHTS, **recipe.loss_weights}
@@ -74,7 +74,7 @@ class Task(ABC):
         labels: Integers = np.array([self._index[example.label] for example in step[1]])
         snr_db: Reals = np.array([example.snr_db for example in step[1]], np.float32)
         arrays = as_planes(self.rows(*step, rng)), labels, snr_db
-        return Batch(*(torch.as_tensor(array, device=self.team.device) for array in arrays))
+        return Batch(*(torch.as_tensor(array, device=self.group.device) for array in arrays))
 
     def _weighted(self, terms: Mapping[str, Tensor]) -> Tensor:
         return torch.stack([self._weights[name] * term for name, term in terms.items()]).sum()

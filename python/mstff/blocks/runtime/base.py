@@ -12,14 +12,14 @@ import numpy as np
 import pmt
 from gnuradio import gr
 
-from mstff.blocks.messages import Pmt
+from mstff.blocks.runtime.messages import Pmt
 from mstff.errors import InputError
 
 Buffers = list[np.ndarray]
 WORK_DONE = -1
 LARGE_INPUT = 1 << 18  # samples
 LARGE_OUTPUT = 4096  # windows
-MOST_WAITING = 256  # PDUs
+MAX_WAITING = 256  # PDUs
 
 _log = logging.getLogger("mstff")
 _alive: list["Guarded"] = []
@@ -156,7 +156,7 @@ class Responder(Publisher, gr.basic_block):
         raise NotImplementedError
 
     def handle(self, message: Pmt) -> None:
-        if self._live and self.nmsgs(self._inlet) > MOST_WAITING:
+        if self._live and self.nmsgs(self._inlet) > MAX_WAITING:
             self.skipped += 1
             if self.skipped.bit_count() == 1:
                 _log.warning("mstff %s has skipped %d PDUs to keep up", self.name(), self.skipped)

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pmt
 
-from mstff.dsp.arrays import Samples
-from mstff.dsp.rhythm import CURVES, rhythm
+from mstff.classification.rhythm import CURVES, rhythm
+from mstff.dsp.types import Samples
 from mstff.errors import InputError
-from mstff.inference.front_end import Excerpt
+from mstff.inference.burst_extractor import Burst
 from mstff.inference.pool import Announcement
-from mstff.records import Clip, Record, Sighting
+from mstff.records import Clip, Detection, Record
 
 Pmt = Any
 SIGNAL_TAG = "mstff_signal"
@@ -61,31 +61,31 @@ def _with_samples(fields: Mapping[str, Any], samples: Samples) -> Pmt:
     return pmt.cons(to_dict(fields), pmt.init_c32vector(len(samples), samples.tolist()))
 
 
-def excerpt_fields(excerpt: Excerpt) -> dict[str, Any]:
-    place = {"sample_rate": excerpt.rate_hz, "source_offset": excerpt.source_offset}
-    standard = {"duration": excerpt.sighting.duration_s, "frequency": excerpt.sighting.center_hz}
-    return {**excerpt.sighting._asdict(), **place, **standard}
+def burst_fields(burst: Burst) -> dict[str, Any]:
+    place = {"sample_rate": burst.rate_hz, "source_offset": burst.source_offset}
+    standard = {"duration": burst.detection.duration_s, "frequency": burst.detection.center_hz}
+    return {**burst.detection._asdict(), **place, **standard}
 
 
-def sighting_from(fields: Mapping[str, Any]) -> Sighting:
-    return Sighting(*(fields[name] for name in Sighting._fields))
+def detection_from(fields: Mapping[str, Any]) -> Detection:
+    return Detection(*(fields[name] for name in Detection._fields))
 
 
-def announcement(excerpt: Excerpt, windows: Samples) -> Pmt:
-    counts = {"windows": len(windows), "samples": min(windows.size, len(excerpt.samples))}
-    curves = rhythm(excerpt.samples).ravel().tolist()
-    fields = to_dict({**excerpt_fields(excerpt), **counts})
+def announcement(burst: Burst, windows: Samples) -> Pmt:
+    counts = {"windows": len(windows), "samples": min(windows.size, len(burst.samples))}
+    curves = rhythm(burst.samples).ravel().tolist()
+    fields = to_dict({**burst_fields(burst), **counts})
     return pmt.dict_add(fields, pmt.intern("rhythm"), pmt.init_f32vector(len(curves), curves))
 
 
 def announcement_from(value: Pmt) -> Announcement:
     fields = pmt.to_python(value)
     sizes = fields["windows"], fields["samples"], fields["sample_rate"]
-    return Announcement(sighting_from(fields), *sizes, fields["rhythm"].reshape(CURVES, -1))
+    return Announcement(detection_from(fields), *sizes, fields["rhythm"].reshape(CURVES, -1))
 
 
-def burst_pdu(excerpt: Excerpt) -> Pmt:
-    return _with_samples(excerpt_fields(excerpt), excerpt.samples)
+def burst_pdu(burst: Burst) -> Pmt:
+    return _with_samples(burst_fields(burst), burst.samples)
 
 
 def burst_samples(pdu: Pmt) -> Samples:

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 import numpy as np
 import pmt
 
-from mstff.dsp.arrays import Samples
-from mstff.inference.listening import Listener
+from mstff.dsp.types import Samples
+from mstff.inference.stage import Stage
 from mstff.inference.tuning import Change, Tuning
 
 T = TypeVar("T")
@@ -56,7 +56,7 @@ class Retuning:
         before, self._now = self._now, self._now.then(change)
         return before != self._now
 
-    def feed(self, block: Any, samples: Samples, stage: Listener[T]) -> list[T]:
+    def feed(self, block: Any, samples: Samples, stage: Stage[T]) -> list[T]:
         """Push and consume a block's input, retuning at the very sample of each tag."""
         out = [item for change in self.asked() for item in stage.retune(change)]
 

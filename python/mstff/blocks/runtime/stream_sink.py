@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from gnuradio import gr
 
-from mstff.blocks.base import WORK_DONE, Buffers, LargeInput, Publisher
-from mstff.blocks.messages import Pmt
-from mstff.blocks.retuning import Retuning, Tuned
-from mstff.inference.backlog import Backlog
-from mstff.inference.listening import Listener, play
+from mstff.blocks.runtime.base import WORK_DONE, Buffers, LargeInput, Publisher
+from mstff.blocks.runtime.messages import Pmt
+from mstff.blocks.runtime.retuning import Retuning, Tuned
+from mstff.inference.stage import Stage, play
+from mstff.live.backlog import Backlog
 
 REPORT_S = 10
 
@@ -27,7 +27,7 @@ class StreamSink(Tuned, LargeInput, Publisher, gr.basic_block):
         name: str,
         port: str,
         retuning: Retuning,
-        stage: Listener[Any],
+        stage: Stage[Any],
         to_pdu: Callable[..., Pmt],
         live: bool = False,
     ) -> None:

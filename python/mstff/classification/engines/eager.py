@@ -2,7 +2,7 @@
 
 import torch
 
-from mstff.dsp.arrays import Reals, Samples
+from mstff.dsp.types import Reals, Samples
 from mstff.models import networks
 from mstff.models.batok.network import BATok
 from mstff.models.file import Model

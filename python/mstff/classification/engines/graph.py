@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from mstff.dsp.arrays import Reals, Samples
+from mstff.dsp.types import Reals, Samples
 from mstff.dsp.windows import as_planes
 from mstff.errors import check_choice
 from mstff.models.batok import chunks
@@ -31,7 +31,7 @@ def make_engine(model: Model, device: str = "onnx") -> Engine:
     check_choice("device", device, DEVICES)
     if device == "onnx":
         return GraphEngine(model)
-    from mstff.inference.torch_engine import TorchEngine  # torch takes a second to import
+    from mstff.classification.engines.eager import TorchEngine  # torch takes a second to import
 
     return TorchEngine(model, device)
 

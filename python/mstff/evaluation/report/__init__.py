@@ -6,14 +6,14 @@ from typing import Any
 
 import torch
 
-from mstff.dsp.arrays import Integers
+from mstff.dsp.types import Integers
+from mstff.evaluation.report import cost, metrics, page, plots
+from mstff.evaluation.report.outputs import collect
 from mstff.formats.atomic import writing
 from mstff.formats.datasets import Dataset
 from mstff.models import networks
 from mstff.models.file import Model
 from mstff.models.mstffnet.network import MSTFFNet
-from mstff.train.report import cost, metrics, page, plots
-from mstff.train.report.outputs import collect
 
 
 def write_report(

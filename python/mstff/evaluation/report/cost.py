@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn, profiler
 from torch.utils.flop_counter import FlopCounterMode
 
-from mstff.inference.engine import GraphEngine
+from mstff.classification.engines.graph import GraphEngine
 from mstff.models.file import Model
 
 BATCH = 256

@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from sklearn import calibration, metrics
 
-from mstff.dsp.arrays import Flags, Integers, Reals, share
+from mstff.dsp.types import Flags, Integers, Reals
+from mstff.evaluation.report.outputs import Outputs
+from mstff.evaluation.scores import calibration_error, share
 from mstff.formats.datasets import Dataset
 from mstff.models.mstffnet.network import MSTFFNet
-from mstff.train.calibration import calibration_error
-from mstff.train.report.outputs import Outputs
 
 SHOWN_DB = (-6, 0, 6)  # the paper's confusion matrices and t-SNE
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from mstff.classes import spelling
-from mstff.dsp.arrays import Integers, Reals
+from mstff.dsp.types import Integers, Reals
 from mstff.dsp.windows import as_planes, unit_power
 from mstff.errors import InputError
 from mstff.formats.datasets import Dataset

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from sklearn.manifold import TSNE
 
-from mstff.train.report.metrics import shown_snrs
-from mstff.train.report.outputs import Outputs
+from mstff.evaluation.report.metrics import shown_snrs
+from mstff.evaluation.report.outputs import Outputs
 
 TSNE_POINTS = 1000  # at each SNR
 

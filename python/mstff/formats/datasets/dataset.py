@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from mstff.dsp.arrays import Integers, Reals, Samples
+from mstff.dsp.types import Integers, Reals, Samples
 from mstff.errors import InputError
 
 VERSION = 1

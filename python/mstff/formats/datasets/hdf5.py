@@ -9,7 +9,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from mstff.dsp.arrays import Integers, Samples
+from mstff.dsp.types import Integers, Samples
 from mstff.errors import InputError
 from mstff.formats.atomic import writing
 from mstff.formats.datasets.dataset import VERSION, Dataset, check_version

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mstff.dsp.arrays import Integers, Samples
+from mstff.dsp.types import Integers, Samples
 from mstff.errors import InputError
 from mstff.formats.datasets.dataset import Dataset
 
@@ -34,8 +34,8 @@ def load(folder: Path) -> Dataset:
         codes.append(_column(path, "labels", len(offsets)))
         snrs_db.append(_column(path, "snr", len(offsets)))
     present, labels = np.unique(np.concatenate(codes), return_inverse=True)
-    if strangers := set(present) - set(NAMES):
-        raise InputError(f"{folder} has the class code {min(strangers):g}: it is not HisarMod")
+    if outliers := set(present) - set(NAMES):
+        raise InputError(f"{folder} has the class code {min(outliers):g}: it is not HisarMod")
 
     def take(rows: Integers) -> Samples:
         return np.stack([_window(*places[row]) for row in rows])

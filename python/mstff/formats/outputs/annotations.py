@@ -71,7 +71,7 @@ def _existing(meta: Path, recording: Path, rate_hz: float, center_hz: float) -> 
         raise InputError(f"{meta} describes {described}, not {recording.name}: rename one of them")
     own = fields.setdefault("core:sample_rate", rate_hz), first.get("core:frequency", center_hz)
     if own != (rate_hz, center_hz):
-        raise InputError(f"{meta} says {own[0]:g} S/s at {own[1]:g} Hz: use those, or mend it")
+        raise InputError(f"{meta} says {own[0]:g} S/s at {own[1]:g} Hz: use those, or fix it")
     if center_hz and "core:frequency" not in first:  # or viewers would misplace the boxes
         for capture in metadata.get("captures") or []:
             capture["core:frequency"] = center_hz

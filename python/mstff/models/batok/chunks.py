@@ -9,18 +9,18 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 from scipy.special import softmax
 
-from mstff.dsp.arrays import Reals
+from mstff.dsp.types import Reals
 from mstff.models.batok.config import CHANNEL_REACH, MIXER_KERNEL, STEM_KERNEL, Config
 
 CHUNK_LEN = 1 << 14
 CHUNKED_FROM = 3 * CHUNK_LEN  # a shorter signal is faster whole
 
-Run = Callable[..., Sequence[np.ndarray]]
+GraphCall = Callable[..., Sequence[np.ndarray]]
 """Takes a stage's name, then its arguments."""
 
 
 def in_chunks(
-    run: Run,
+    run: GraphCall,
     config: Config,
     iq: Reals,
     each: Callable[..., Iterable[Sequence[np.ndarray]]] = map,

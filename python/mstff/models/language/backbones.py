@@ -153,8 +153,8 @@ def fetched(name: str, load: Callable[..., Any]) -> Any:
             raise
         except (OSError, ValueError) as error:
             cause = error
-    mend = f"run `hf download {name} --exclude 'onnx/*'` with a network, or name its folder"
-    raise InputError(f"the model {name} is not on this machine: {mend}") from cause
+    fix = f"run `hf download {name} --exclude 'onnx/*'` with a network, or name its folder"
+    raise InputError(f"the model {name} is not on this machine: {fix}") from cause
 
 
 def load(name: str) -> Backbone:

@@ -7,10 +7,10 @@ import numpy as np
 from scipy.fft import next_fast_len
 from scipy.signal import resample
 
-from mstff.blocks.waveforms import analogue, keyed, linear, spread
-from mstff.dsp.arrays import Samples
+from mstff.dsp.types import Samples
 from mstff.dsp.windows import unit_power
 from mstff.errors import check_choice
+from mstff.simulation.waveforms import analogue, keyed, linear, spread
 
 NATURAL_WIDTH = 0.25
 """About this share of the sample rate is occupied before any resampling. Slow keying, AM and a

@@ -7,9 +7,10 @@ from gnuradio import analog, blocks
 from gnuradio.filter import fir_filter_fff, firdes, hilbert_fc, rational_resampler_fff
 from scipy.signal import resample_poly
 
-from mstff.blocks.waveforms.chain import run_chain
-from mstff.dsp import audio
-from mstff.dsp.arrays import Reals, Samples, log_uniform, pick
+from mstff.dsp.types import Reals, Samples
+from mstff.simulation import audio
+from mstff.simulation.distributions import log_uniform, pick
+from mstff.simulation.waveforms.chain import run_chain
 
 VOICE_RATE_HZ = 12_000
 BROADCAST_RATE_HZ = 40_000

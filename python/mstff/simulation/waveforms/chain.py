@@ -5,7 +5,7 @@ import threading
 import numpy as np
 from gnuradio import blocks, gr
 
-from mstff.dsp.arrays import Samples
+from mstff.dsp.types import Samples
 
 _starting = threading.Lock()  # GNU Radio fails to map a buffer if another thread maps memory too
 

@@ -4,10 +4,11 @@ import numpy as np
 from gnuradio import analog, blocks
 from gnuradio.filter import firdes, interp_fir_filter_fff
 
-from mstff.blocks.waveforms.chain import run_chain
-from mstff.blocks.waveforms.linear import pulse_taps
-from mstff.dsp import payloads
-from mstff.dsp.arrays import Integers, Reals, Samples, log_uniform, pick
+from mstff.dsp.types import Integers, Reals, Samples
+from mstff.simulation import payloads
+from mstff.simulation.distributions import log_uniform, pick
+from mstff.simulation.waveforms.chain import run_chain
+from mstff.simulation.waveforms.linear import pulse_taps
 
 FSK_CLASSES = ("2FSK", "GFSK", "CPFSK", "4FSK", "MFSK")
 

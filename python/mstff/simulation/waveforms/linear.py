@@ -6,9 +6,10 @@ import numpy as np
 from gnuradio import digital
 from gnuradio.filter import firdes, interp_fir_filter_ccf
 
-from mstff.blocks.waveforms.chain import run_chain
-from mstff.dsp import constellations, payloads
-from mstff.dsp.arrays import Reals, Samples, pick
+from mstff.dsp.types import Reals, Samples
+from mstff.simulation import constellations, payloads
+from mstff.simulation.distributions import pick
+from mstff.simulation.waveforms.chain import run_chain
 
 POINTS = {
     "PAM4": [constellations.pam(4)],

@@ -7,12 +7,13 @@ from gnuradio import analog, blocks
 from gnuradio.fft import window
 from gnuradio.filter import firdes, hilbert_fc, interp_fir_filter_fff, mmse_resampler_ff
 
-from mstff.blocks.waveforms import keyed, linear
-from mstff.blocks.waveforms.chain import run_chain
-from mstff.dsp import audio
-from mstff.dsp.arrays import Reals, Samples, log_uniform, pick
+from mstff.dsp.types import Reals, Samples
 from mstff.dsp.windows import unit_power
 from mstff.errors import check_choice
+from mstff.simulation import audio
+from mstff.simulation.distributions import log_uniform, pick
+from mstff.simulation.waveforms import keyed, linear
+from mstff.simulation.waveforms.chain import run_chain
 
 RATE_HZ = 200_000
 AUDIO_RATE_HZ = 44_100

@@ -3,9 +3,10 @@
 import numpy as np
 from gnuradio import analog, digital, fft
 
-from mstff.blocks.waveforms.chain import run_chain
-from mstff.dsp import constellations, payloads
-from mstff.dsp.arrays import Samples, pick
+from mstff.dsp.types import Samples
+from mstff.simulation import constellations, payloads
+from mstff.simulation.distributions import pick
+from mstff.simulation.waveforms.chain import run_chain
 
 CHIRP_OVERSAMPLING = 4
 

@@ -1,0 +1,1 @@
+"""What every block shares: fixes for the scheduler, messages, tags and retuning."""

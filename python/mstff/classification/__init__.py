@@ -1,0 +1,1 @@
+"""Modulation classification: a down-converted signal in, a verdict out."""

@@ -1,0 +1,1 @@
+"""The ways to run a network: ONNX Runtime, or eager torch."""

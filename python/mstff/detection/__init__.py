@@ -1,0 +1,1 @@
+"""Find signals in a stream: noise floor, CFAR search, artefact rejection and tracking."""

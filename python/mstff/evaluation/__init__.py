@@ -1,0 +1,1 @@
+"""Score the detector, the classifiers and `ask` against the truth."""

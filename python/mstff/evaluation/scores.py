@@ -1,0 +1,45 @@
+"""Accuracy, recall and calibration error of verdicts."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from mstff.classes import FAMILIES, UNKNOWN
+from mstff.classification.decision import Verdict
+from mstff.dsp.types import Flags
+
+
+def share(flags: Flags | Sequence[bool]) -> float | None:
+    return round(float(np.mean(flags)), 4) if len(flags) else None
+
+
+def calibration_error(confidence: np.ndarray, right: np.ndarray, bins: int = 15) -> float:
+    """The mean gap between confidence and accuracy, over equal bins of confidence."""
+    places = np.minimum((confidence * bins).astype(int), bins - 1)
+    return float(np.abs(np.bincount(places, confidence - right)).sum() / max(len(right), 1))
+
+
+def summarise(
+    labels: Sequence[str], verdicts: Sequence[Verdict], families: Mapping[str, str] = FAMILIES
+) -> dict[str, Any]:
+    """Shares of right and withheld answers, each family's recall, and the calibration error."""
+    recall = defaultdict(list)
+    answered = []
+    for label, verdict in zip(labels, verdicts, strict=True):
+        recall[families[label]].append(verdict.family == families[label])
+        if verdict.label != UNKNOWN:
+            answered.append((verdict.confidence, verdict.label == label))
+        elif verdict.family != FAMILIES[UNKNOWN]:
+            answered.append((verdict.confidence, verdict.family == families[label]))
+
+    return {
+        "signals": len(labels),
+        "class_right": share([v.label == label for label, v in zip(labels, verdicts, strict=True)]),
+        "family_right": share([hit for hits in recall.values() for hit in hits]),
+        "class_unknown": share([v.label == UNKNOWN for v in verdicts]),
+        "family_unknown": share([v.family == FAMILIES[UNKNOWN] for v in verdicts]),
+        "calibration_error": round(calibration_error(*np.reshape(answered, (-1, 2)).T), 4),
+        "family_recall": {family: share(hits) for family, hits in sorted(recall.items())},
+    }

@@ -1,0 +1,1 @@
+"""Few-shot learning of a user's own classes."""
