@@ -19,15 +19,9 @@ from mstff.simulation.scenes import Plan, make_scene
 MEASURES = {
     "Recognition, accuracy": ("recognition", "accuracy"),
     "Recognition, says `unknown`": ("recognition", "unknown"),
-    "Recognition, macro-F1": ("recognition", "macro_f1"),
-    "Recognition, parse rate": ("recognition", "parsed"),
     "Detection, class-aware F1": ("detection", "class_f1"),
     "Detection, F1": ("detection", "f1"),
-    "Detection, mean IoU": ("detection", "mean_iou"),
-    "Detection, parse rate": ("detection", "parsed"),
     "Grounding, F1": ("grounding", "f1"),
-    "Grounding, mean IoU": ("grounding", "mean_iou"),
-    "Grounding, parse rate": ("grounding", "parsed"),
     "Empty-set accuracy": ("no match", "accuracy"),
 }
 QUESTION = "Which FSK signal above 433.5 MHz lasts the longest?"
@@ -65,16 +59,9 @@ def accuracy(folder):
     report = scores(folder, "--way", "direct", "--count", 150)
     direct = report["direct"]
     row = side_by_side("Measure", {"Measured way": measured, "Direct way": direct})
-    for kind, one in measured["by_type"].items():
-        row(f"Grounding F1, {kind}", cell(one, "f1"), cell(direct["by_type"].get(kind), "f1"))
     row("The query is exact", cell(measured["queries"], "exact"), "")
     row("Refused, though it had a query", cell(measured["queries"], "refused"), "")
     row("Refused, as it had none", cell(measured["unanswerable"], "refused"), "")
-
-    row = table("Direct way, given", "Recognition", "Detection F1", "Grounding F1")
-    for name, one in direct["by_modality"].items():
-        keys = ("recognition", "accuracy"), ("detection", "f1"), ("grounding", "f1")
-        row(name.capitalize(), *(cell(one.get(job), key) for job, key in keys))
 
     row = table("Recognition from I/Q alone", "Accuracy", "Parse rate")
     names = {"head": "BATok's own head", "tokens": "Language model", "shuffled": "Signals swapped"}

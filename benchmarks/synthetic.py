@@ -51,6 +51,8 @@ def figures(classifier, examples, rng):
         bar = np.quantile(doubts(groups["10 dB and up"], classifier), 0.9)
         caught = np.mean(doubts(left_out, classifier) > bar)
         column["Left out: more doubted than 90% of the rest"] = f"{caught:.1%}"
+        del column["Left out, 10 dB and up: class right"]  # never, by design
+        return {name: cell for name, cell in column.items() if not name.startswith("Under")}
     overall = scores(known, classifier)
     recall = results["10 dB and up"]["family_recall"] | {"NOISE": overall["family_recall"]["NOISE"]}
     column |= {f"Recall of {family}": f"{share:.1%}" for family, share in recall.items()}

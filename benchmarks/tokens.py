@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from timing import MSTFF, best_seconds, command, noise, table
 
-from mstff.classes import FAMILIES
 from mstff.classification.engines.graph import CORES
 from mstff.dsp.windows import as_planes
 from mstff.inference.tokenizer import TOKEN_MODEL, Tokenizer
@@ -52,8 +51,6 @@ def against_length(folder):
 
 def main():
     against_eager(f"`{TOKEN_MODEL}`", file.load(TOKEN_MODEL))
-    card = file.Card("batok", networks.preset("batok", "paper", len(FAMILIES)), FAMILIES)
-    against_eager("`paper`", networks.pack(networks.build(card), card))
     with tempfile.TemporaryDirectory() as folder:
         against_length(Path(folder))
 

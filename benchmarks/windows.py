@@ -1,4 +1,4 @@
-"""Windows a second through each interface, against the paper's network in eager torch."""
+"""Windows a second through each interface, against the same network in eager torch."""
 
 import argparse
 import tempfile
@@ -11,21 +11,24 @@ from timing import MSTFF, best_seconds, command, flowgraph, noise, table
 import mstff.blocks
 from mstff.classification.engines.graph import CORES
 from mstff.inference.per_window import PerWindow
-from mstff.models.mstffnet.config import PRESETS
-from mstff.models.mstffnet.network import MSTFFNet
+from mstff.models import file, networks
+from mstff.simulation.waveforms import render
+
+WINDOWS = {"air": 300_000, "radioml-fast": 300_000, "radioml": 6000}
 
 
 @torch.inference_mode()
-def eager_paper_rate():
+def eager_rate(model):
     torch.set_num_threads(CORES)
-    network, rates = MSTFFNet(PRESETS["paper"]).eval(), []
-    for batch in (4, 8, 16, 32, 64, 128):
+    network, rates = networks.restore(file.load(model)).eval(), []
+    for batch in (4, 8, 16, 32, 64, 128, 256):
         iq = torch.randn(batch, 2, 128)
-        rates.append(batch / best_seconds(lambda iq=iq: network(iq), 1 + 512 // batch))
+        rates.append(batch / best_seconds(lambda iq=iq: network(iq), 2 + 512 // batch))
     return max(rates)
 
 
 def every_window(folder, model, windows):
+    """One row of the table."""
     path, samples = folder / "windows.cf32", noise(np.random.default_rng(0), 128 * windows)
     samples.tofile(path)
 
@@ -34,24 +37,18 @@ def every_window(folder, model, windows):
         for part in np.array_split(samples, max(windows // 2048, 1)):
             stage.push(part)
 
-    baseline = eager_paper_rate()
+    eager = eager_rate(model)
     call = MSTFF, "classify", path, "--rate", "2.4M", "--per-window", "--json", "--model", model
     run = command(*call)
     assert len(run.lines) == windows
     block, _ = flowgraph(path, lambda: [mstff.blocks.iq_window(), mstff.blocks.classifier(model)])
-    row = table(f"{windows:,} windows", "Windows/s", "Against the paper's")
-    row("`paper` preset, eager torch", f"{baseline:,.0f}", "1")
-    for name, seconds in (
-        ("Block", block),
-        ("Command", run.seconds),
-        ("Python", best_seconds(in_python)),
-    ):
-        row(name, f"{windows / seconds:,.0f}", f"{windows / seconds / baseline:.3g}")
+    rates = eager, *(windows / one for one in (block, run.seconds, best_seconds(in_python)))
+    return f"`{model}`", *(f"{rate:,.0f}" for rate in rates), f"{rates[2] / eager:.1f}"
 
 
 def one_channel(folder):
     rng, row = np.random.default_rng(1), table("`mstff classify`", "Seconds", "Peak MB")
-    signal = mstff.simulation.waveforms.render("QPSK", 1 << 17, rng, 0.1)
+    signal = render("QPSK", 1 << 17, rng, 0.1)
     for name, copies in (("1 MB", 1), ("2 GB", 2048)):
         with open(path := folder / "channel.cf32", "wb") as file:
             for _ in range(copies):
@@ -62,15 +59,12 @@ def one_channel(folder):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default="air")
-    parser.add_argument("--windows", type=int, default=300_000)
-    parser.add_argument("--windows-only", action="store_true", help="leave out plain `classify`")
-    args = parser.parse_args()
+    argparse.ArgumentParser(description=__doc__).parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        every_window(Path(folder), args.model, args.windows)
-        if not args.windows_only:
-            one_channel(Path(folder))
+        row = table("Model", "Eager torch", "Block", "Command", "Python", "Command against torch")
+        for model, windows in WINDOWS.items():
+            row(*every_window(Path(folder), model, windows))
+        one_channel(Path(folder))
 
 
 if __name__ == "__main__":
