@@ -5,9 +5,10 @@ import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from statistics import median
 from typing import Literal
 
-from mstff.classes import spelling
+from mstff.classes import NOISE, spelling
 from mstff.errors import InputError
 from mstff.records import Detection, Record
 
@@ -41,18 +42,29 @@ def energy(signal: Record | Detection) -> float:
 
 
 def whole_signals(records: Iterable[Record]) -> list[Record]:
-    """Join the pieces of each id, keeping the band and the name of the weightiest."""
+    """One record for each id: the span of its pieces, their median place and level, and the
+    verdict and measurements of the last, which has seen the most."""
     by_id = defaultdict(list)
     for record in records:
         by_id[record.id].append(record)
-    return [
-        max(pieces, key=lambda piece: piece.duration_s * piece.confidence)._replace(
-            start_s=pieces[0].start_s, duration_s=time_of(pieces[-1])[1] - pieces[0].start_s
-        )
-        if len(pieces) > 1
-        else pieces[0]
-        for pieces in by_id.values()
-    ]
+    return [_joined(pieces) if len(pieces) > 1 else pieces[0] for pieces in by_id.values()]
+
+
+def _joined(pieces: list[Record]) -> Record:
+    start_s = min(piece.start_s for piece in pieces)
+    stop_s = max(time_of(piece)[1] for piece in pieces)
+    # The record that closes an id may hold only the noise after its signal.
+    named = [piece for piece in pieces if piece.label != NOISE] or pieces
+    powers = [piece.power_dbfs for piece in named if piece.power_dbfs is not None]
+    return named[-1]._replace(
+        final=pieces[-1].final,
+        start_s=start_s,
+        duration_s=stop_s - start_s,
+        center_hz=median(piece.center_hz for piece in named),
+        bandwidth_hz=median(piece.bandwidth_hz for piece in named),
+        snr_db=round(median(piece.snr_db for piece in named), 2),
+        power_dbfs=round(median(powers), 2) if powers else None,
+    )
 
 
 @dataclass(frozen=True)

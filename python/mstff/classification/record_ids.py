@@ -30,4 +30,15 @@ class RecordIds:
         final = detection.final or empty
         if not final:
             self._ids[detection.track] = number
-        return [Record(number, final, *detection[2:7], *verdict)]
+        record = Record(
+            id=number,
+            final=final,
+            start_s=detection.start_s,
+            duration_s=detection.duration_s,
+            center_hz=detection.center_hz,
+            bandwidth_hz=detection.bandwidth_hz,
+            snr_db=detection.snr_db,
+            power_dbfs=detection.power_dbfs,
+            **verdict._asdict(),
+        )
+        return [record]

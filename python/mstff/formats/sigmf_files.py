@@ -35,8 +35,18 @@ class Annotation(NamedTuple):
 
     def record(self, number: int = 0) -> Record:
         width = max(self.high_hz - self.low_hz, 1e-6)
-        place = self.start_s, self.duration_s, self.low_hz + width / 2, width, self.snr_db or 0.0
-        return Record(number, True, *place, self.label, family_of(self.label) or "UNKNOWN", 1.0)
+        return Record(
+            id=number,
+            final=True,
+            start_s=self.start_s,
+            duration_s=self.duration_s,
+            center_hz=self.low_hz + width / 2,
+            bandwidth_hz=width,
+            snr_db=self.snr_db or 0.0,
+            label=self.label,
+            family=family_of(self.label) or "UNKNOWN",
+            confidence=1.0,
+        )
 
 
 def recordings_in(paths: Sequence[Path]) -> list[Path]:

@@ -122,11 +122,21 @@ class Asker:
             snr_db = observation.snr_db((start, stop), (low, high))
             places.append((start, stop - start, (low + high) / 2, high - low, snr_db))
         records, known = [], self._own_classes
-        for number, place in enumerate(places):
+        for number, (start_s, duration_s, center_hz, bandwidth_hz, snr_db) in enumerate(places):
             label = written.labels[number] if written.labels else UNKNOWN
-            names = (label, known[label]) if label in known else (UNKNOWN, FAMILIES[UNKNOWN])
             records.append(
-                Record._make([number, True, *place, *names, round(reply.probability, 4)])
+                Record(
+                    id=number,
+                    final=True,
+                    start_s=start_s,
+                    duration_s=duration_s,
+                    center_hz=center_hz,
+                    bandwidth_hz=bandwidth_hz,
+                    snr_db=snr_db,
+                    label=label if label in known else UNKNOWN,
+                    family=known.get(label, FAMILIES[UNKNOWN]),
+                    confidence=round(reply.probability, 4),
+                )
             )
         return Answer(job, None, records)
 

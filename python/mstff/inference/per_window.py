@@ -35,12 +35,22 @@ class PerWindow:
         starts_s = (
             tuning.start_s + (self._used + np.arange(0, windows.size, length)) / tuning.rate_hz
         )
-        span = length / tuning.rate_hz, float(tuning.center_hz), float(tuning.rate_hz)
         columns = zip(
             starts_s.tolist(), snr_db.astype(float).round(2).tolist(), verdicts, strict=True
         )
         records = [
-            Record(number, True, start_s, *span, snr, *verdict)
+            Record(
+                id=number,
+                final=True,
+                start_s=start_s,
+                duration_s=length / tuning.rate_hz,
+                center_hz=float(tuning.center_hz),
+                bandwidth_hz=float(tuning.rate_hz),
+                snr_db=snr,
+                label=verdict.label,
+                family=verdict.family,
+                confidence=verdict.confidence,
+            )
             for number, (start_s, snr, verdict) in enumerate(columns, self._records)
         ]
         self._used += windows.size

@@ -11,7 +11,7 @@ from mstff.dsp.types import Samples
 from mstff.errors import InputError
 from mstff.inference.burst_extractor import Burst
 from mstff.inference.pool import Announcement
-from mstff.records import Clip, Detection, Record
+from mstff.records import Clip, Detection, Parameters, Record
 
 Pmt = Any
 SIGNAL_TAG = "mstff_signal"
@@ -19,6 +19,7 @@ SPOILED_TAG = "mstff_spoiled"
 HOP_TAG = "mstff_hop"
 TRUTH_TAG = "mstff_truth"
 RUN_TAG = "mstff_run"
+REQUIRED_FIELDS = set(Record._fields) - set(Record._field_defaults)
 
 
 def to_dict(fields: Mapping[str, Any]) -> Pmt:
@@ -49,9 +50,10 @@ def text_from(message: Pmt) -> str:
 
 def record_from(pdu: Pmt) -> Record:
     fields = pmt.to_python(pmt.car(pdu)) if pmt.is_pair(pdu) else None
-    if not isinstance(fields, dict) or not fields.keys() >= set(Record._fields):
+    if not isinstance(fields, dict) or not fields.keys() >= REQUIRED_FIELDS:
         raise InputError("this message is not a record: connect a scanner or a classifier")
-    record = Record(*(fields[name] for name in Record._fields))
+    fields["parameters"] = Parameters(fields.get("parameters") or {})  # PMT's empty dict is nil
+    record = Record(**{name: fields[name] for name in Record._fields if name in fields})
     if pmt.is_c32vector(pmt.cdr(pdu)):
         return Clip.of(record, burst_samples(pdu), fields["sample_rate"])
     return record
@@ -68,7 +70,7 @@ def burst_fields(burst: Burst) -> dict[str, Any]:
 
 
 def detection_from(fields: Mapping[str, Any]) -> Detection:
-    return Detection(*(fields[name] for name in Detection._fields))
+    return Detection(**{name: fields[name] for name in Detection._fields if name in fields})
 
 
 def announcement(burst: Burst, windows: Samples) -> Pmt:
