@@ -148,7 +148,7 @@ def test_tokenize_writes_tokens_and_overwrites_nothing_unasked(mstff, tmp_path):
         ("classify x.cf32", "--rate"),
         ("classify x.cf32 --rate fast", "2.4M"),
         ("classify x.cf32 --rate 0", "above 0"),
-        ("classify mono.wav", "mono"),
+        ("classify three.wav", "3 channels"),
         ("classify x.dat --format wav", "not a WAV"),
         ("classify empty.cu8 --rate 1M", "no samples"),
         ("classify absent.cf32 --rate 1M", "no file"),
@@ -171,7 +171,7 @@ def test_bad_input_gets_one_line_and_a_failure(mstff, tmp_path, monkeypatch, arg
     for name in ("x.cf32", "x.dat", "bad.sigmf-meta", "alone.sigmf-data"):
         noise(100).tofile(name)
     (tmp_path / "empty.cu8").touch()
-    wavfile.write("mono.wav", 8000, np.ones(500, np.int16))
+    wavfile.write("three.wav", 8000, np.ones((500, 3), np.int16))
     status, out, errors = mstff(*arguments.split())
     assert (status, out, errors.count("\n")) == (1, "", 1)
     assert words in errors

@@ -15,7 +15,7 @@ import sigmf
 import soundfile
 from flowgraphs import source
 from gnuradio import blocks, gr
-from recordings import PARTS, SAMPLES, read
+from recordings import PARTS, SAMPLES, read, scaled
 
 from mstff.errors import InputError
 from mstff.formats import sigmf_files
@@ -96,7 +96,7 @@ def test_wav_is_tuned_by_its_header_or_name(tmp_path, name, chunk, center_hz):
     (tmp_path / name).write_bytes(wav_bytes(chunk))
     [(rate, center, samples)] = read(tmp_path / name)
     assert (rate, center) == (2e6, center_hz)
-    np.testing.assert_array_equal(samples, SAMPLES)
+    np.testing.assert_array_equal(samples, scaled("i2"))
 
 
 @pytest.mark.parametrize("container", ["WAV", "WAVEX", "RF64"])
@@ -119,9 +119,9 @@ def test_wav_as_libsndfile_writes_it(tmp_path, container, subtype):
 )
 def test_wav_holds_all_its_samples_and_no_more(tmp_path, content):
     (path := tmp_path / "a.wav").write_bytes(content)
-    np.testing.assert_array_equal(read(path)[0][2], SAMPLES)
+    np.testing.assert_array_equal(read(path)[0][2], scaled("i2"))
     Annotations(path, 2e6, 0.0)
-    np.testing.assert_array_equal(read(tmp_path / "a.sigmf-meta")[0][2], SAMPLES)
+    np.testing.assert_array_equal(read(tmp_path / "a.sigmf-meta")[0][2], scaled("i2"))
 
 
 @pytest.mark.parametrize("bits", [16, 24])
@@ -130,7 +130,8 @@ def test_sdrangel(tmp_path, bits):
     Annotations(path, 2e6, 5.8e9)
     for [(rate, center, samples)] in read(path), read(tmp_path / "a.sigmf-meta"):
         assert (rate, center) == (2e6, 5.8e9)
-        np.testing.assert_array_equal(samples, SAMPLES)
+        same_but_for_gain(samples)
+    np.testing.assert_array_equal(read(path)[0][2], SAMPLES / 2 ** (bits - 1))
 
 
 def test_a_compressed_capture_of_universal_radio_hacker(tmp_path):
@@ -219,13 +220,13 @@ def test_a_named_pipe_loses_no_sample(tmp_path):
 
 
 def test_what_cannot_be_read_names_its_cause(tmp_path):
-    soundfile.write(tmp_path / "audio.wav", FRAMES[:, [0, 0]], 48_000)
+    soundfile.write(tmp_path / "three.wav", FRAMES[:, [0, 0, 1]], 48_000)
     soundfile.write(tmp_path / "law.wav", FRAMES, 48_000, "ALAW")
-    write_meta(tmp_path / "real.bin", [], kind=blocks.GR_FILE_DOUBLE, is_complex=False)
+    write_meta(tmp_path / "real.bin", [], kind=blocks.GR_FILE_BYTE, is_complex=False)
     (tmp_path / "a.sdriq").write_bytes(b"\1" + sdriq_bytes(16)[1:])
     for name in ("a.coco", "hackrf.iq", "a.cu8.gz"):
         SAMPLES.tofile(tmp_path / name)
-    causes = {"audio.wav": "audio", "law.wav": "compressed", "real.bin": "real samples"}
+    causes = {"three.wav": "3 channels", "law.wav": "compressed", "real.bin": "neither"}
     causes |= {"a.sdriq": "damaged", "a.coco": "archive", "hackrf.iq": "hackrf_transfer cs8"}
     causes |= {"a.cu8.gz": "unpack", "": "folder"}
     for name, cause in causes.items():

@@ -4,7 +4,7 @@ import json
 import numpy as np
 import pytest
 import sigmf
-from recordings import PARTS, SAMPLES, read
+from recordings import PARTS, SAMPLES, read, scaled
 from scipy.io import wavfile
 
 from mstff.formats import raw
@@ -17,7 +17,7 @@ from mstff.formats import raw
 def test_raw_files_with_a_last_sample_cut_short(tmp_path, name, part, offset):
     (tmp_path / name).write_bytes((PARTS + offset).astype(part).tobytes() + b"\1")
     [(_, _, samples)] = read(tmp_path / name, rate_hz=1)
-    np.testing.assert_array_equal(samples, SAMPLES + (0.5 + 0.5j) * bool(offset))
+    np.testing.assert_array_equal(samples, scaled(part) + (0.5 + 0.5j) / 128 * bool(offset))
 
 
 def test_a_pipe_may_split_samples_anywhere():
@@ -25,8 +25,8 @@ def test_a_pipe_may_split_samples_anywhere():
         def read1(self, size):
             return super().read1(13)
 
-    chunks = raw.read_chunks(Dribble(SAMPLES.tobytes()), np.dtype("<f4"))
-    np.testing.assert_array_equal(np.concatenate(list(chunks)), SAMPLES)
+    chunks = raw.run_of("-", "cf32").read(Dribble(SAMPLES.tobytes()))
+    np.testing.assert_array_equal(np.concatenate(list(chunks)).ravel(), PARTS)
 
 
 @pytest.mark.parametrize("part", ["i2", "i4", "f4"])
@@ -34,7 +34,7 @@ def test_wav_gives_its_rate_unless_the_user_does(tmp_path, part):
     wavfile.write(tmp_path / "a.wav", 48000, PARTS.astype(part).reshape(-1, 2))
     [(rate, _, samples)] = read(tmp_path / "a.wav")
     assert (rate, read(tmp_path / "a.wav", rate_hz=5)[0][0]) == (48000, 5)
-    np.testing.assert_array_equal(samples, SAMPLES)
+    np.testing.assert_array_equal(samples, scaled(part))
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_sigmf_gives_each_capture_its_tuning(tmp_path, datatype, part, suffix):
     recording.archive(name=tmp_path / "a.b.sigmf")
     first, second = read(tmp_path / f"a.b{suffix}")
     assert (first[:2], second[:2], len(first[2])) == ((2e6, 1e8), (2e6, 2e8), 400)
-    np.testing.assert_array_equal(np.append(first[2], second[2]), SAMPLES)
+    np.testing.assert_array_equal(np.append(first[2], second[2]), scaled(part))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

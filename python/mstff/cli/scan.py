@@ -89,7 +89,7 @@ def _outputs(args: argparse.Namespace, tuning: "Tuning") -> Iterator["Output"]:
 
         if not Path(args.source).is_file():
             raise InputError("only a file can be annotated: for a live source, use --log")
-        yield Annotations(args.source, tuning.rate_hz, tuning.center_hz, args.format)
+        yield Annotations(args.source, args.rate, args.freq, args.format)
     yield from map(Log, args.log)
     if args.clips:
         from mstff.formats.outputs.clips import Clips

@@ -53,7 +53,7 @@ def runs_of(path: Path) -> list[Run]:
                 break
             spans.append((offset, length))
             offset += length
-            due_s = time_s + length / (2 * run.part.itemsize) / (run.rate_hz or math.inf)
+            due_s = time_s + length / (run.channels * run.part.itemsize) / (run.rate_hz or math.inf)
     return runs
 
 
@@ -89,6 +89,9 @@ def _next_header(file: BinaryIO, path: Path) -> bytes:
 
 def _described(header: bytes, path: Path) -> Run:
     part = dict(enumerate(PARTS)).get(_field(header, "type"))
-    if not part or not _field(header, "cplx"):
-        raise InputError(f"{path} holds real samples, but I/Q is complex: record the baseband")
-    return Run(path, np.dtype(part), (), _field(header, "rx_rate"), _field(header, "rx_freq"))
+    channels = part and (_field(header, "size") or 0) / np.dtype(part).itemsize
+    is_complex = _field(header, "cplx") or channels == 2  # GNU Radio's 16-bit I/Q is two shorts
+    if not part or not (is_complex or channels == 1):
+        raise InputError(f"{path} holds neither I/Q nor real samples: record the baseband")
+    tuning = _field(header, "rx_rate"), _field(header, "rx_freq")
+    return Run(path, np.dtype(part), (), *tuning, layout="iq" if is_complex else "real")

@@ -21,4 +21,6 @@ def run_of(path: Path) -> Run:
         raise InputError(
             f"{path} has a damaged SDRangel header: pass --rate, and --format cs32 or cs16"
         )
-    return Run(path, np.dtype(PARTS[bits]), [(HEADER.size, -1)], rate_hz, center_hz)
+    part = np.dtype(PARTS[bits])
+    gain = 2.0 ** (8 * part.itemsize - bits)
+    return Run(path, part, [(HEADER.size, -1)], rate_hz, center_hz, gain=gain)

@@ -101,6 +101,7 @@ class _Opened(NamedTuple):
     offset: int  # of the data set in that file
     part: np.dtype
     sample_count: int
+    layout: raw.Layout
 
 
 def _open(path: Path) -> _Opened:
@@ -117,9 +118,11 @@ def _open(path: Path) -> _Opened:
     except MALFORMED as error:
         cause = str(error).partition("\n")[0]
         raise InputError(f"{path} is not valid SigMF ({cause}): fix its metadata") from error
-    if not kind["is_complex"] or fields.get("core:num_channels", 1) != 1:
-        raise InputError(f"{path} is not one channel of complex samples: convert it to that")
-    return _Opened(described, data, offset, kind["component_dtype"], count)
+    channels = fields.get("core:num_channels", 1)
+    if channels != 1:
+        raise InputError(f"{path} has {channels} channels: save one of them by itself")
+    layout: raw.Layout = "iq" if kind["is_complex"] else "real"
+    return _Opened(described, data, offset, kind["component_dtype"], count, layout)
 
 
 def _located(path: Path) -> tuple[sigmf.SigMFFile, Path, int, int]:
@@ -143,7 +146,8 @@ def _number(fields: dict[str, object], key: str, path: Path) -> float | None:
 
 def runs_of(path: Path) -> list[raw.Run]:
     """One for each capture."""
-    recording, data, skipped, part, total = _open(path)
+    recording, data, skipped, part, total, layout = _open(path)
+    frame_bytes = part.itemsize * (2 if layout == "iq" else 1)
     fields = recording.get_global_info()
     entries = recording.get_captures() or [{}]
     starts = [int(_number(entry, "core:sample_start", path) or 0) for entry in entries]
@@ -155,15 +159,19 @@ def runs_of(path: Path) -> list[raw.Run]:
     for entry, start, stop in zip(entries, starts, [*starts[1:], total], strict=True):
         skipped += entry.get("core:header_bytes", 0)
         count = max(min(stop, total) - start, 0)
-        span = skipped + start * 2 * part.itemsize, count * 2 * part.itemsize
+        span = skipped + start * frame_bytes, count * frame_bytes
         tuning = _number(fields, "core:sample_rate", path), _number(entry, "core:frequency", path)
-        found.append(raw.Run(data, part, [span], *tuning))
+        found.append(raw.Run(data, part, [span], *tuning, layout))
     return found
 
 
 def annotations(path: Path, rate_hz: float, center_hz: float) -> list[Annotation]:
-    """One with no edges in frequency spans the band; one with no length runs to the end."""
-    recording, *_, total = _open(path)
+    """The annotations of a recording, whose segment has this rate and centre.
+
+    One with no edges in frequency spans the band; one with no length runs to the end.
+    """
+    recording, *_, total, layout = _open(path)
+    stored_hz = rate_hz if layout == "iq" else 2 * rate_hz
     offset = recording.get_global_info().get("core:offset", 0)
     found = []
     for entry in recording.get_annotations():
@@ -174,7 +182,7 @@ def annotations(path: Path, rate_hz: float, center_hz: float) -> list[Annotation
             low, high = center_hz - rate_hz / 2, center_hz + rate_hz / 2
         label = str(entry.get("core:label", entry.get("core:description", "")))
         snr_db = _number(entry, SNR_KEY, path)
-        found.append(Annotation(start / rate_hz, count / rate_hz, low, high, label, snr_db))
+        found.append(Annotation(start / stored_hz, count / stored_hz, low, high, label, snr_db))
     return found
 
 

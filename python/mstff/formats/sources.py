@@ -1,7 +1,7 @@
 """Open whatever a user names as a source of I/Q."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -12,8 +12,12 @@ from mstff.dsp.types import Samples
 from mstff.errors import InputError
 from mstff.formats import file_meta, names, raw, sdrangel, wav
 
-FORMATS = (*raw.PARTS, "wav", "sigmf", "sdriq", "gr-meta", "coco")
-ALIASES = {**raw.ALIASES, "sigmf-meta": "sigmf", "sigmf-data": "sigmf", "rf64": "wav"}
+FORMATS = (*raw.PARTS, "wav", "sigmf", "sdriq", "gr-meta", "coco", "sound")
+ALIASES = {
+    **raw.ALIASES,
+    **{"sigmf-meta": "sigmf", "sigmf-data": "sigmf", "rf64": "wav"},
+    **dict.fromkeys(["flac", "ogg", "oga", "opus", "mp3", "aiff", "aif", "au", "w64"], "sound"),
+}
 COMPRESSED = (".7z", ".bz2", ".gz", ".xz", ".zip", ".zst")
 WRITERS = "rtl_sdr writes cu8, hackrf_transfer cs8, and GNU Radio's File Sink cf32"
 
@@ -46,10 +50,14 @@ def runs_of(path: Path, kind: str) -> list[raw.Run]:
         runs = sigmf_files.runs_of(path)
     elif kind == "gr-meta":
         runs = file_meta.runs_of(path)
+    elif kind == "sound":
+        from mstff.formats import sound  # likewise
+
+        runs = [sound.run_of(path)]
     elif kind in ("wav", "sdriq"):
         runs = [(wav if kind == "wav" else sdrangel).run_of(path)]
     else:
-        runs = [raw.Run(path, np.dtype(raw.PARTS["cf32" if kind == "coco" else kind]))]
+        runs = [raw.run_of(path, "cf32" if kind == "coco" else kind)]
     rate_hz, center_hz = names.tuning_in(path)
     if kind == "wav" and (center_hz or 0) >= 1 << 32:  # more than its header can hold
         runs = [runs[0]._replace(center_hz=None)]
@@ -83,31 +91,39 @@ def open_source(
     if kind not in raw.PARTS and (name == "-" or not path.is_file()):
         raise InputError(f"{kind} cannot come from standard input or a pipe: name the file instead")
 
-    read = _piped if name == "-" else _unpacked if kind == "coco" else raw.Run.chunks
+    read = _piped if name == "-" else READERS.get(kind, raw.Run.frames)
     segments = []
     for run in runs_of(path, kind):
         if (rate := _first(rate_hz, run.rate_hz, else_rate_hz)) is None:
             raise InputError(
                 f"{shown} does not give its sample rate: pass --rate, as in --rate 2.4M"
             )
-        segments.append(Segment(rate, _first(center_hz, run.center_hz) or 0.0, read(run)))
+        segments.append(_segment(run, rate, _first(center_hz, run.center_hz) or 0.0, read(run)))
     for place, segment in enumerate(segments):
         if (first := next(segment.chunks, None)) is not None:
             return [segment._replace(chunks=chain([first], segment.chunks)), *segments[place + 1 :]]
     raise InputError(f"{shown} holds no samples: check that the recording ran")
 
 
+def _segment(run: raw.Run, rate: float, center: float, frames: Iterable[raw.Frames]) -> Segment:
+    if run.layout == "iq":
+        return Segment(rate, center, (pairs.view(np.complex64)[:, 0] for pairs in frames))
+    from mstff.dsp.analytic import analytic, analytic_tuning
+
+    return Segment(*analytic_tuning(rate, center), analytic(one.mean(axis=1) for one in frames))
+
+
 def _first(*values: float | None) -> float | None:
     return next((float(value) for value in values if value is not None), None)
 
 
-def _piped(run: raw.Run) -> Iterator[Samples]:
+def _piped(run: raw.Run) -> Iterator[raw.Frames]:
     # Not `sys.stdin` itself, whose lock a reading thread would hold when Python exits.
     with open(sys.stdin.fileno(), "rb", closefd=False) as file:
-        yield from raw.read_chunks(file, run.part)
+        yield from run.read(file)
 
 
-def _unpacked(run: raw.Run) -> Iterator[Samples]:
+def _unpacked(run: raw.Run) -> Iterator[raw.Frames]:
     """Universal Radio Hacker's `.coco` is a compressed tar of one file."""
     import tarfile  # only this rare format needs it, so it stays out of start-up
     import zlib
@@ -115,6 +131,15 @@ def _unpacked(run: raw.Run) -> Iterator[Samples]:
     try:
         with tarfile.open(run.path) as archive:
             if (member := archive.next()) and (file := archive.extractfile(member)):
-                yield from raw.read_chunks(file, run.part)  # type: ignore[arg-type]
+                yield from run.read(file)  # type: ignore[arg-type]
     except (tarfile.TarError, EOFError, zlib.error, KeyError) as error:
         raise InputError(f"{run.path} is not a whole .coco archive: save it again") from error
+
+
+def _decoded(run: raw.Run) -> Iterator[raw.Frames]:
+    from mstff.formats import sound
+
+    return sound.frames_of(run.path)
+
+
+READERS = {"coco": _unpacked, "sound": _decoded}

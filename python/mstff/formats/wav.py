@@ -38,21 +38,19 @@ def run_of(path: Path) -> raw.Run:
         raise InputError(
             f"{path} is not a WAV file ({cause}): check it, or pass --format"
         ) from error
-    if channels != 2:
-        layout = "is mono" if channels == 1 else f"has {channels} channels"
-        raise InputError(f"{path} {layout}, but I/Q takes two: record the baseband, not the audio")
-    if not (part := PARTS.get((code, frame_bytes // 2))):
-        raise InputError(f"{path} is compressed: save it as PCM or floating point")
+    if channels not in (1, 2):
+        raise InputError(f"{path} has {channels} channels: save one, or two for I and Q")
+    if not (part := PARTS.get((code, frame_bytes // channels))):
+        raise InputError(f"{path} is compressed: if it holds audio, pass --format sound")
     # The sizes are wrong if the recorder was killed, or went past the 4 GiB that they can count.
     if not length or abs(file_bytes - 8 - riff_bytes) > TAG_BYTES:
         length = file_bytes
     span = offset, min(length, file_bytes - offset)
     center_hz = _center_hz(chunks[b"auxi"][0]) if b"auxi" in chunks else None
     run = raw.Run(path, np.dtype(part), [span], rate_hz or None, center_hz)
-    for first in islice(run.chunks(), 1):
-        if np.array_equal(first.real, first.imag) and (first != first[0]).any():
-            raise InputError(f"{path} has two equal channels: record the baseband, not the audio")
-    return run
+    if channels == 1:
+        return run._replace(layout="real")
+    return run._replace(layout=raw.stereo_layout(islice(run.frames(), raw.MAX_SILENT_CHUNKS)))
 
 
 def _chunks(file: BinaryIO) -> Iterator[tuple[bytes, tuple[bytes, int, int]]]:

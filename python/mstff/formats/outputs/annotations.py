@@ -22,9 +22,17 @@ class Annotations:
     """Adds to the `.sigmf-meta` beside a recording, or makes one. The samples are never written."""
 
     def __init__(
-        self, recording: str | Path, rate_hz: float, center_hz: float, format: str | None = None
+        self,
+        recording: str | Path,
+        rate_hz: float | None = None,
+        center_hz: float | None = None,
+        format: str | None = None,
     ) -> None:
         recording = Path(recording).expanduser()
+        if rate_hz is None or center_hz is None:
+            own = runs_of(recording, kind_of(recording, format))[0]
+            rate_hz = rate_hz or own.rate_hz or 1.0
+            center_hz = own.center_hz or 0.0 if center_hz is None else center_hz
         self._meta, self._rate_hz = sigmf_files.beside(recording, ".sigmf-meta"), rate_hz
         if is_sigmf_archive(recording):
             raise InputError(f"{recording} is an archive, which holds its samples: unpack it first")
@@ -81,10 +89,13 @@ def _existing(meta: Path, recording: Path, rate_hz: float, center_hz: float) -> 
 def _describe(recording: Path, kind: str, rate_hz: float, center_hz: float) -> dict[str, Any]:
     if kind not in (*raw.PARTS, "wav", "sdriq"):
         raise InputError(f"cannot annotate {recording}: name a raw, WAV, .sdriq or SigMF recording")
-    [(_, part, [(offset, length)], _, _)] = runs_of(recording, kind)
+    [(_, part, [(offset, length)], _, _, layout, _)] = runs_of(recording, kind)
+    if layout == "twin":
+        raise InputError(f"{recording} holds one sound in two channels: save it as mono")
     if part == raw.INT24:
         raise InputError(f"SigMF has no 24-bit samples: save {recording} with 16 or 32 bits")
-    datatype = f"c{part.kind}{8 * part.itemsize}{'_le' if part.itemsize > 1 else ''}"
+    datatype = f"{part.kind}{8 * part.itemsize}{'_le' if part.itemsize > 1 else ''}"
+    datatype = ("c" if layout == "iq" else "r") + datatype
     fields: dict[str, Any] = {"core:datatype": datatype, "core:sample_rate": rate_hz}
     capture = {"core:sample_start": 0, "core:frequency": center_hz}
     if recording.suffix != ".sigmf-data":
