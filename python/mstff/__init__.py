@@ -1,3 +1,24 @@
-"""Tell what is on the air. Importing this package loads neither GNU Radio nor torch."""
+"""Tell what is on the air: `scan`, `classify` and `load_model`.
+
+Importing this package loads nothing else. Those three load NumPy and ONNX Runtime when first used,
+and never GNU Radio or torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mstff.api import classify, load_model, scan
 
 __version__ = "0.1.0"
+__all__ = ["classify", "load_model", "scan"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'mstff' has no attribute {name!r}")
+    return getattr(import_module("mstff.api"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted([*globals(), *__all__])

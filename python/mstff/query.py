@@ -9,7 +9,7 @@ from statistics import median
 from typing import Literal
 
 from mstff.classes import NOISE, spelling
-from mstff.errors import InputError
+from mstff.errors import InputError, check_choice
 from mstff.records import Detection, Record
 
 Job = Literal["recognition", "detection", "grounding"]  # what a question asks for
@@ -79,6 +79,10 @@ class Query:
     rank: str | None = None  # one of RANK_NAMES: the first signal by it
 
     def __post_init__(self) -> None:
+        if self.rank:
+            check_choice("rank", self.rank, RANK_NAMES)
+        if self.overlap:
+            check_choice("overlap", self.overlap, ("time", "frequency"))
         for low, high in (self.band_hz, self.time_s):
             if not low <= high:
                 raise InputError(f"the range {low:g} to {high:g} is empty: give its low end first")

@@ -53,10 +53,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from mstff.classification.classifier import SIGNAL_MODEL, SignalClassifier
+    from mstff.api import load_model, scan_stream
+    from mstff.classification.classifier import SIGNAL_MODEL
     from mstff.cli.sources import opened
-    from mstff.inference.scanner import Scanner
-    from mstff.inference.stage import play
 
     names = tuple(args.labels), tuple(args.families)
     query = Query(*names, tuple(args.band), tuple(args.time), args.overlap, args.rank)
@@ -64,7 +63,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(
             "--clips cannot wait for the stream's end: drop it, or the rank or overlap"
         )
-    classifier = SignalClassifier(args.model or SIGNAL_MODEL, args.device)
+    classifier = load_model(args.model or SIGNAL_MODEL, args.device)
     query.check(classifier.names)
     with opened(args) as source, ExitStack() as stack:
         outputs = [stack.enter_context(closing(one)) for one in _outputs(args, source.tuning)]
@@ -74,8 +73,9 @@ def run(args: argparse.Namespace) -> None:
 
             plot = stack.enter_context(closing(Plot(args.plot, source.tuning, args.force)))
             outputs, stream = [*outputs, plot], plot.watching(stream)
-        scanner = Scanner(source.tuning.rate_hz, model=classifier, keep_samples=bool(args.clips))
-        batches = _written(query.stream(play(scanner, stream)), outputs)
+        settings = {"keep_samples": bool(args.clips)}
+        found = scan_stream(stream, source.tuning.rate_hz, classifier, **settings)
+        batches = _written(query.stream(found), outputs)
         if not print_records(batches, args.json) and not args.json:
             print("No signals found.")
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mstff.classification.classifier import WINDOW_MODEL, ModelName, WindowClassifier
-from mstff.dsp.types import Samples
+from mstff.dsp.types import Samples, checked_samples
 from mstff.dsp.windows import unit_power_windows
 from mstff.inference.tuning import BREAK, Change, Tuning
 from mstff.records import Record
@@ -25,7 +25,7 @@ class PerWindow:
 
     def push(self, samples: Samples) -> list[Record]:
         length, tuning = self._classifier.window_len, self._tuning
-        samples = np.concatenate([self._left, samples])
+        samples = np.concatenate([self._left, checked_samples(samples)])
         windows = unit_power_windows(samples, length, length)
         self._left = samples[windows.size :]
         if not len(windows):

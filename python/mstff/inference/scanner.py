@@ -7,7 +7,7 @@ from mstff.classification.classifier import SIGNAL_MODEL, ModelName, SignalClass
 from mstff.classification.decision import Verdict
 from mstff.classification.engines.graph import workers
 from mstff.classification.record_ids import RecordIds
-from mstff.dsp.types import Samples
+from mstff.dsp.types import Samples, checked_samples
 from mstff.inference.burst_extractor import Burst, BurstExtractor, PendingBurst
 from mstff.inference.tuning import BREAK, Change
 from mstff.records import Clip, Record
@@ -43,6 +43,7 @@ class Scanner:
         return self._front_end.tuning.start_s
 
     def push(self, samples: Samples) -> list[Record]:
+        samples = checked_samples(samples)
         records, step = [], self._front_end.step_len
         for first in range(0, len(samples), step):
             part = samples[first : first + step]
