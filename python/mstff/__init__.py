@@ -4,6 +4,7 @@ Importing this package loads nothing else. Those three load NumPy and ONNX Runti
 and never GNU Radio or torch.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,9 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = ["classify", "load_model", "scan"]
+
+if "MSTFF_INSTALLER" in os.environ:
+    import_module("mstff.first_use").enable()
 
 
 def __getattr__(name: str) -> Any:

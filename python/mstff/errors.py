@@ -5,11 +5,16 @@ from collections.abc import Collection
 TRAIN_EXTRA = "run `pip install '.[train]'` in the gr-mstff folder"
 ASK_EXTRA = TRAIN_EXTRA.replace("train", "ask")
 GNU_RADIO = "`apt install gnuradio` (3.10) and use its Python, as `./run` does"
+EXTRAS = {
+    **dict.fromkeys(["sklearn", "threadpoolctl"], "teach"),
+    **dict.fromkeys(["matplotlib", "onnx", "torch"], "train"),
+    **dict.fromkeys(["huggingface_hub", "peft", "PIL", "tomli", "transformers"], "ask"),
+}
+"""The extra of pyproject.toml that brings each optional package."""
 FIXES = {
     "PyQt5": "run `pip install PyQt5`, or `apt install python3-pyqt5`",
     **dict.fromkeys(["gnuradio", "pmt"], GNU_RADIO),
-    **dict.fromkeys(["matplotlib", "onnx", "sklearn", "threadpoolctl", "torch"], TRAIN_EXTRA),
-    **dict.fromkeys(["huggingface_hub", "peft", "PIL", "tomli", "transformers"], ASK_EXTRA),
+    **{package: TRAIN_EXTRA.replace("train", extra) for package, extra in EXTRAS.items()},
 }
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import os
 import shutil
 from collections.abc import Callable
 from functools import partial
@@ -24,8 +25,9 @@ def run(args: argparse.Namespace) -> int:
     numpy_hint = "; Debian 12's build also needs `pip install 'numpy<2'`"
     _check("GNU Radio", _gnuradio, f"blocks need it: {GNU_RADIO}{numpy_hint}")
     _check("Companion", _companion, "`mstff grc` needs it: install GNU Radio's Companion")
-    _check("torch", _torch, f"training needs it: {TRAIN_EXTRA}")
-    _check("ask", _language, f"`mstff ask` needs it: {ASK_EXTRA}")
+    on_first_use = "`./run` installs it on first use" * ("MSTFF_INSTALLER" in os.environ)
+    _check("torch", _torch, f"training needs it: {on_first_use or TRAIN_EXTRA}")
+    _check("ask", _language, f"`mstff ask` needs it: {on_first_use or ASK_EXTRA}")
     return int(not all(healthy))
 
 
@@ -76,7 +78,6 @@ def _language() -> str:
 
 
 def _torch() -> str:
-    import torch
-
+    torch = importlib.import_module("torch")  # an `import` statement would install it
     _version("onnx")
     return f"{torch.__version__}, {'with' if torch.cuda.is_available() else 'without'} CUDA"
