@@ -14,7 +14,7 @@ from mstff.classification.classifier import SignalClassifier
 from mstff.inference.scanner import Scanner
 from mstff.simulation.bank import make_bank
 from mstff.simulation.examples import draw_examples
-from mstff.simulation.waveforms.keyed import ook
+from mstff.simulation.waveforms.on_off import ook
 
 RATE = 250e3
 CHIPS_S = {"gate": 300e-6, "doorbell": 420e-6, "blinds": 600e-6}

@@ -9,7 +9,16 @@ from scipy import signal, stats
 from mstff.classes import MODULATIONS
 from mstff.simulation import constellations
 from mstff.simulation.bank import make_bank
-from mstff.simulation.waveforms import MAKERS, analogue, keyed, linear, render, spread
+from mstff.simulation.waveforms import (
+    MAKERS,
+    analogue,
+    keyed,
+    linear,
+    on_off,
+    render,
+    spread,
+    transmit,
+)
 
 LENGTH = 16384
 SEEDS = range(5)
@@ -97,7 +106,7 @@ def test_angle_modulations_have_a_constant_envelope(label):
 
 def test_an_envelope_detector_recovers_ook():
     chips = np.random.default_rng(0).integers(2, size=100).astype(float)
-    envelope = np.abs(keyed.ook(chips, 20, 5))[12::20]
+    envelope = np.abs(on_off.ook(chips, 20, 5))[12::20]
     np.testing.assert_allclose(envelope / envelope.max(), chips, atol=1e-3)
 
 
@@ -109,8 +118,49 @@ def test_an_fft_recovers_ofdm_and_the_prefix_is_cyclic():
     np.testing.assert_allclose(heard[:, 38:90], grid, atol=1e-4)
 
 
-def test_ofdm_is_at_least_as_peaky_as_noise():
-    assert all(stats.kurtosis(drawn("OFDM", seed).real) > -0.3 for seed in SEEDS)
+def transmissions(label, count, width=0.25, rate_hz=1.0):
+    return [transmit(label, LENGTH, np.random.default_rng(k), width, rate_hz) for k in range(count)]
+
+
+def test_ofdm_is_at_least_as_peaky_as_noise_and_sc_fdma_is_less_so():
+    kurtoses = {True: [], False: []}
+    for samples, truth in transmissions("OFDM", 20):
+        kurtoses[truth["dft_spread"]].append(stats.kurtosis(samples.real))
+    assert max(kurtoses[True]) < -0.3 < min(kurtoses[False])
+
+
+def test_ofdms_true_spacing_is_the_lag_at_which_its_prefix_repeats():
+    for x, truth in transmissions("OFDM", 8):
+        lag, prefix = round(1 / truth["subcarrier_spacing_hz"]), truth["prefix_share"]
+        assert truth["symbol_rate_hz"] * lag == pytest.approx(1 / (1 + prefix))
+        assert abs(np.mean(x[lag:] * x[:-lag].conj())) > 0.4 * prefix / (1 + prefix)
+
+
+@pytest.mark.parametrize("width", [0.25, 0.11])
+def test_the_true_symbol_rate_is_the_line_in_the_envelope(width):
+    checked = 0
+    for x, truth in transmissions("QAM16", 8, width, 48e3):
+        if truth.get("rolloff", 0) > 0.3:
+            hz, power = signal.periodogram(np.abs(x) ** 2, 48e3)
+            above = hz > 0.8 * truth["symbol_rate_hz"]
+            assert hz[above][power[above].argmax()] == pytest.approx(truth["symbol_rate_hz"], abs=4)
+            checked += 1
+    assert checked
+
+
+def test_the_true_deviation_is_the_discriminators():
+    for x, truth in transmissions("CPFSK", 3, 0.1, 48e3):
+        assert np.median(np.abs(turning(x))) * 48e3 == pytest.approx(
+            truth["deviation_hz"], rel=0.03
+        )
+        assert truth["deviation_hz"] == pytest.approx(truth["symbol_rate_hz"] / 4)
+
+
+def test_morse_marks_last_one_dot_or_three(monkeypatch):
+    monkeypatch.setattr(on_off, "MORSE_JITTER", lambda rng: 0)
+    samples, sps = on_off._morse(np.random.default_rng(0), LENGTH)
+    edges = np.flatnonzero(np.diff(np.abs(samples) > np.abs(samples).max() / 2, prepend=0))
+    assert set(np.round(np.diff(edges)[::2] / sps, 1)) == {1, 3}
 
 
 def test_chirps_sweep_their_band_once_in_a_power_of_two_chips():

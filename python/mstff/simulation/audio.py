@@ -4,9 +4,13 @@ import numpy as np
 from scipy import signal
 
 from mstff.dsp.types import Reals
-from mstff.simulation.distributions import log_uniform
+from mstff.simulation.distributions import Uniform, log_uniform, pick
 
 FORMANT_RANGES_HZ = ((280, 850), (850, 2300), (2200, 3300))
+AFSK_BAUDS = {300: 1, 520: 1, 1200: 2}  # packet radio, weather alerts, and Bell 202
+PIXEL_RATE_HZ = Uniform(300, 2000)
+SUBCARRIER_HZ = 2400  # of a weather satellite's pictures
+MODEM_PITCH_HZ, MODEM_SHIFT_HZ = Uniform(1100, 1600), Uniform(500, 1000)
 
 
 def speech(rng: np.random.Generator, length: int, rate_hz: float) -> Reals:
@@ -60,6 +64,26 @@ def tones(rng: np.random.Generator, length: int, rate_hz: float) -> Reals:
     count = rng.integers(1, 5)
     cycles = np.outer(rng.uniform(300, 3000, count), np.arange(length) / rate_hz)
     return _unit(rng.uniform(0.3, 1, count) @ np.sin(2 * np.pi * (cycles + rng.random((count, 1)))))
+
+
+def modem(rng: np.random.Generator, length: int, rate_hz: float) -> Reals:
+    """Data as sound: two keyed tones, a picture on a tone's amplitude, or one on its pitch."""
+    kind = pick(rng, {"afsk": 1, "amplitude": 1, "pitch": 1})
+    hold = rate_hz / (pick(rng, AFSK_BAUDS) if kind == "afsk" else PIXEL_RATE_HZ(rng))
+    places = (np.arange(length) / hold).astype(int)
+    level: np.ndarray = rng.integers(2, size=places[-1] + 1)[places]
+    if kind != "afsk":
+        level = (0.5 + 0.5 * np.sin(np.cumsum(rng.normal(0, 0.5, places[-1] + 1))))[places]
+    if kind == "amplitude":
+        turns = 2 * np.pi * SUBCARRIER_HZ / rate_hz * np.arange(length)
+        return _unit((0.1 + level) * np.sin(turns))
+    pitch_hz = MODEM_PITCH_HZ(rng) + MODEM_SHIFT_HZ(rng) * level
+    return _unit(np.sin(2 * np.pi * np.cumsum(pitch_hz) / rate_hz))
+
+
+def pre_emphasised(sound: Reals, time_constant_s: float, rate_hz: float) -> Reals:
+    """Raise the treble by 6 dB an octave, from 1 / (2π `time_constant_s`) up."""
+    return _unit(signal.lfilter([1, -np.exp(-1 / (time_constant_s * rate_hz))], 1, sound))
 
 
 def limited(rng: np.random.Generator, sound: Reals) -> Reals:

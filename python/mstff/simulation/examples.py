@@ -13,14 +13,24 @@ from mstff.dsp.downconversion import OVERSAMPLING, PASSBAND, STOPBAND, Snippet, 
 from mstff.dsp.types import Samples
 from mstff.dsp.windows import unit_power
 from mstff.formats.bank import Bank
-from mstff.simulation.distributions import log_uniform, pick
+from mstff.simulation.distributions import Chance, LogUniform, Normal, log_uniform, pick
 from mstff.simulation.receiver import Capture, Receiver
+from mstff.simulation.true_boxes import true_box
 
 MAX_LEN = 12_288
-SHARES = {NOISE: 3.3, "OOK": 3, "2FSK": 2.5, "OFDM": 3.5, "QPSK": 1.5, "AM-SSB": 1.5, "AM-DSB": 1.5}
-SHARES |= {"NBFM": 1.5, "WBFM": 1.3, "LORA": 1.3, "QAM16": 1.3, "CARRIER": 1.8}
-SHARES |= {"OQPSK": 0.7, "CPFSK": 0.7, "APSK": 0.7, UNKNOWN: 3.5}
+SHARES = {
+    NOISE: 2.8,
+    "OOK": 3.5,
+    "2FSK": 2.7,
+    "OFDM": 3.5,
+    "QPSK": 1.5,
+    "AM-SSB": 1.5,
+    "AM-DSB": 1.5,
+}
+SHARES |= {"NBFM": 1.8, "WBFM": 1.3, "LORA": 1.3, "QAM16": 1.3, "CARRIER": 1.8}
+SHARES |= {"OQPSK": 0.7, "CPFSK": 0.7, "APSK": 0.7, "4FSK": 1.6, "BPSK": 1.4, UNKNOWN: 4.5}
 """How often a class is drawn, where that is not 1: the varied and the common get more."""
+MISMEASURED, WIDTH_ERROR, CENTER_ERROR = Chance(0.3), LogUniform(0.75, 2.2), Normal(0.04)
 
 
 @dataclass(frozen=True)
@@ -38,22 +48,29 @@ def draw_examples(
     rng: np.random.Generator,
     *,
     raw_share: float = 0.0,
+    detected_share: float = 0.0,
     device: torch.device | None = None,
 ) -> list[Example]:
-    """`raw_share` of them skip the front end, as windows do under `--per-window`."""
+    """`count` examples of `labels`, from `bank`'s waveforms.
+
+    `raw_share` of them skip the front end, as windows do under `--per-window`. Of the rest,
+    `detected_share` are cut by the detector's box, and the others by their true one.
+    """
     receiver = Receiver(bank, rng, device or torch.device("cpu"))
     shares = {label: SHARES.get(label, 1.0) for label in labels}
     examples: list[Example] = []
     while len(examples) < count:
         label, raw = pick(rng, shares), rng.random() < raw_share
         capture = receiver.capture(label, tuned=raw)
-        band_snr_db = capture.snr_db - 10 * math.log10(capture.high - capture.low)
+        band_snr_db = capture.drawn_snr_db
         if raw:
             samples = unit_power(capture.samples[:MAX_LEN])
             examples.append(Example(samples, label, capture.snr_db, band_snr_db))
-        elif snippet := _cutting(capture, label, rng):
-            wrong = snippet.noise is not None and rng.random() < 0.35
-            errors = (log_uniform(rng, 0.75, 2.2), rng.normal(0, 0.04)) if wrong else (1, 0)
+            continue
+        cut = _cutting if rng.random() < detected_share else true_box
+        if snippet := cut(capture, label, rng):
+            wrong = snippet.noise is not None and MISMEASURED(rng)
+            errors = (WIDTH_ERROR(rng), CENTER_ERROR(rng)) if wrong else (1, 0)
             channel = down_convert(snippet, *errors)
             passed = min(channel.rate / OVERSAMPLING * (PASSBAND + STOPBAND), 1)
             first = rng.integers(max(len(channel.samples) - MAX_LEN, 1))

@@ -26,7 +26,16 @@ def wander(rng: np.random.Generator, like: Tensor, knots: int) -> Tensor:
 
 
 def power(x: Tensor) -> float:
+    """The mean of the squared magnitude."""
     return float(torch.view_as_real(x).square().sum()) / len(x)
+
+
+def occupied_band(x: Tensor) -> tuple[float, float]:
+    """The frequencies between which 99% of a clean signal's power lies."""
+    spectrum = torch.view_as_real(torch.fft.fftshift(torch.fft.fft(x)))
+    total = spectrum.square().sum(-1).cumsum(0)
+    low, high = torch.searchsorted(total, total[-1] * total.new_tensor([0.005, 0.995])).tolist()
+    return low / len(x) - 0.5, (high + 1) / len(x) - 0.5
 
 
 def resample(x: Tensor, length: int) -> Tensor:
@@ -64,6 +73,7 @@ def amplifier(x: Tensor, saturation: float) -> Tensor:
 
 
 def add_noise(rng: np.random.Generator, x: Tensor, density: float) -> Tensor:
+    """AWGN of this power over the whole band."""
     return x + math.sqrt(density) * gaussian(rng, len(x), x.device)
 
 
@@ -77,11 +87,48 @@ def add_tone(x: Tensor, frequency: float, amplitude: complex) -> Tensor:
 def band_shape(x: Tensor, edge: float, order: float, tilt_db: float) -> Tensor:
     """A receiver's response: 3 dB down at ±`edge`, and sloping by `tilt_db` across the band."""
     frequency = torch.fft.fftfreq(len(x), device=x.device)
-    response = (1 + (frequency.abs() / edge).pow(2 * order).clamp(max=1e12)).rsqrt()
+    response = _butterworth(frequency.abs() / edge, order)
     return torch.fft.ifft(torch.fft.fft(x) * response * (frequency * tilt_db / 8.686).exp())
 
 
+def channel_filter(x: Tensor, center: float, reach: float, order: float, stop_db: float) -> Tensor:
+    """Butterworth's response: 3 dB down `reach` either side of `center`, at most `stop_db` down."""
+    distance = ((torch.fft.fftfreq(len(x), device=x.device) - center + 0.5) % 1 - 0.5).abs()
+    response = _butterworth(distance / reach, order).clamp(min=10 ** (-stop_db / 20))
+    return torch.fft.ifft(torch.fft.fft(x) * response)
+
+
+def notch_dc(x: Tensor, corner: float) -> Tensor:
+    """A receiver's DC blocker: a first-order high-pass that is 3 dB down at `corner`."""
+    jf = 1j * torch.fft.fftfreq(len(x), device=x.device)
+    return torch.fft.ifft(torch.fft.fft(x) * jf / (jf + corner))
+
+
+def fade(rng: np.random.Generator, x: Tensor, delay: float, knots: int) -> Tensor:
+    """Two paths, `delay` samples apart, that each fade by themselves, as over the ionosphere."""
+    gains = [torch.complex(wander(rng, x, knots), wander(rng, x, knots)) / 2 for _ in range(2)]
+    return x * gains[0] + (multipath(x, [delay], [1]) - x) * gains[1]
+
+
+def agc(x: Tensor, span: int, depth: float) -> Tensor:
+    """Automatic gain control, which takes out a share `depth` of each change of level in dB.
+
+    The level is the mean power over about the last `span` samples.
+    """
+    level = torch.view_as_real(x).square().sum(-1)
+    level = F.avg_pool1d(level[None], span, ceil_mode=True)[None]
+    level = F.interpolate(level, len(x), mode="linear")[0, 0].roll(span // 2)
+    return x * (level / level.mean() + 1e-3).pow(-depth / 2)
+
+
+def add_impulses(rng: np.random.Generator, x: Tensor, count: int, amplitude: float) -> Tensor:
+    """Clicks of one sample and this RMS amplitude, as from lightning, ignition or a supply."""
+    places = torch.as_tensor(rng.integers(len(x), size=count), device=x.device)
+    return x.index_put((places,), x[places] + amplitude * gaussian(rng, count, x.device))
+
+
 def imbalance(x: Tensor, gain_db: float, skew_rad: float) -> Tensor:
+    """I/Q imbalance: Q is `gain_db` stronger than I, and `skew_rad` off a right angle to it."""
     gain = 10 ** (gain_db / 20)
     return torch.complex(x.real, gain * (x.imag * math.cos(skew_rad) + x.real * math.sin(skew_rad)))
 
@@ -97,7 +144,12 @@ def quantise(x: Tensor, step: float) -> Tensor:
 
 
 def spectral_inversion(x: Tensor) -> Tensor:
+    """Swap I and Q, which mirrors the spectrum."""
     return torch.complex(x.imag, x.real)
+
+
+def _butterworth(frequency: Tensor, order: float) -> Tensor:
+    return (1 + frequency.pow(2 * order).clamp(max=1e12)).rsqrt()
 
 
 def _phasor(angle: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""Signals of no class, made up at random, from which a model learns to say `unknown`.
+"""Synthetic outliers: random signals of no class, from which a model learns to say `unknown`.
 
 Each kind gives `length` samples, about as wide as a bank's waveforms.
 """
@@ -16,6 +16,7 @@ Known = Callable[[int], Samples]
 
 
 def invent(rng: np.random.Generator, length: int, known: Known) -> Samples:
+    """`length` samples of one synthetic outlier, which may be made from `known` waveforms."""
     return pick(rng, KINDS)(rng, length, known).astype(np.complex64)
 
 
@@ -78,4 +79,68 @@ def _mottled(rng: np.random.Generator, length: int, known: Known) -> Samples:
     return total
 
 
-KINDS = {_overlaid: 1.0, _multiplied: 1.0, _scattered: 1.0, _swept: 1.0, _comb: 0.5, _mottled: 1.0}
+def _process(rng: np.random.Generator, length: int) -> Reals:
+    """A message within ±1 that no class sends: uneven steps, a looped shape, or spikes."""
+    step, kind = log_uniform(rng, 8, 250), rng.integers(3)
+    if kind == 0:
+        levels, count = rng.uniform(-1, 1, rng.integers(3, 9)), int(length / step * 3) + 2
+        dwells = step * (rng.uniform(0.35, 2.5, count) if rng.random() < 0.5 else np.ones(count))
+        values = rng.choice(levels, count)[np.cumsum(dwells).searchsorted(np.arange(length))]
+    elif kind == 1:
+        values = _curve(rng, length, step, rng.integers(2, 12))
+    else:
+        values = _curve(rng, length, step, 400) ** int(rng.choice([1, 3, 7]))
+    values = ndimage.gaussian_filter1d(values - np.median(values), 1.5)
+    return values / (np.abs(values).max() + 1e-9)
+
+
+def _composed(rng: np.random.Generator, length: int, known: Known) -> Samples:
+    """One message on the amplitude, and another on the frequency or the phase."""
+    level, angle = _process(rng, length), _process(rng, length)
+    level = level + rng.uniform(0, 1) if rng.random() < 0.5 else np.exp(rng.uniform(0.6, 2) * level)
+    if rng.random() < 0.6:
+        return level * _turning(rng.uniform(0.04, 0.12) * angle)
+    return level * np.exp(1j * rng.uniform(1, 2.5) * angle)
+
+
+def _planar(rng: np.random.Generator, length: int, known: Known) -> Samples:
+    """A message on I, and another or none on Q."""
+    first, second = (_process(rng, length) for _ in range(2))
+    return first - first.mean() + 1j * rng.choice([0.02, 1, 1]) * second
+
+
+def _looped(rng: np.random.Generator, length: int, known: Known) -> Samples:
+    """A short random pattern over and over, with or without a gap."""
+    pattern = _noise(rng, int(log_uniform(rng, 24, 500)))
+    if rng.random() < 0.5:  # of one amplitude
+        pattern = _turning(0.12 * _curve(rng, len(pattern), log_uniform(rng, 5, 60), 30))
+    gap = int(len(pattern) * rng.uniform(0.3, 4)) * rng.integers(2)
+    return _band_limited(np.resize(np.pad(pattern, (0, gap)), length), -0.13, 0.13)
+
+
+def _side_by_side(rng: np.random.Generator, length: int, known: Known) -> Samples:
+    """Several signals of like strength in one box."""
+    count = int(rng.integers(3, 8))
+    spectrum, share = np.zeros(length, complex), max(length // count, 8)
+    for center in np.linspace(-0.12, 0.12, count) + rng.normal(0, 0.02 / count, count):
+        bins = np.rint(fft.fftfreq(share) * share + center * length).astype(int)
+        spectrum[bins] += fft.fft(known(share)) * rng.uniform(0.6, 1)
+    return fft.ifft(spectrum)
+
+
+def _distorted(rng: np.random.Generator, length: int, known: Known) -> Samples:
+    """One of a waveform's two coordinates, or that with one sideband."""
+    x = (known(length) * _turning(np.full(length, rng.uniform(0.02, 0.06)))).real
+    x = x * np.exp(rng.uniform(0, 1) * _process(rng, length)) + rng.uniform(0, 1) * rng.integers(2)
+    return _band_limited(x, -0.2 if rng.random() < 0.5 else -0.005, 0.2)
+
+
+def _band_limited(x: np.ndarray, low: float, high: float) -> Samples:
+    frequency = fft.fftfreq(len(x))
+    return fft.ifft(
+        fft.fft(x) * (np.minimum(frequency - low, high - frequency) / 0.03 + 0.5).clip(0, 1)
+    )
+
+
+KINDS = {_overlaid: 0.6, _multiplied: 0.8, _scattered: 1.6, _swept: 0.7, _comb: 0.4, _mottled: 0.9}
+KINDS |= {_composed: 1.6, _planar: 1.0, _looped: 1.2, _side_by_side: 0.8, _distorted: 0.6}

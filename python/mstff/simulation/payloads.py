@@ -3,7 +3,9 @@
 import numpy as np
 
 from mstff.dsp.types import Integers, Reals, Samples
-from mstff.simulation.distributions import log_uniform, pick
+from mstff.simulation.distributions import EVEN_ODDS, log_uniform, pick
+
+UPLINK_PILOT_PERIODS = {7: 3, 3: 1}  # symbols, in LTE's uplink and in its sidelink
 
 
 def symbols(rng: np.random.Generator, count: int, order: int, plain: float = 0.5) -> Integers:
@@ -26,6 +28,7 @@ def symbols(rng: np.random.Generator, count: int, order: int, plain: float = 0.5
 
 
 def manchester(bits: Integers) -> Integers:
+    """Two chips for each bit: itself, then its opposite."""
     return np.stack([bits, 1 - bits], axis=1).ravel()
 
 
@@ -68,6 +71,15 @@ def resource_grid(rng: np.random.Generator, count: int, carriers: int, points: S
         grid = grid * (booked[time // 14, carrier // block] | reference | (time % 14 == 0))
     if rng.random() < 0.7:
         grid[:, carriers // 2] = 0
+    return grid.astype(np.complex64)
+
+
+def uplink_grid(rng: np.random.Generator, count: int, carriers: int, points: Samples) -> Samples:
+    """SC-FDMA symbols, (count, carriers): data spread by a DFT, between Zadoff-Chu pilots."""
+    grid = np.fft.fft(rng.choice(points, (count, carriers)), norm="ortho")
+    pilots = grid[3 :: pick(rng, UPLINK_PILOT_PERIODS)]
+    roots = rng.integers(1, carriers, (len(pilots) if EVEN_ODDS(rng) else 1, 1))
+    pilots[:] = np.exp(-1j * np.pi * roots * np.arange(carriers) ** 2 / (carriers - 1))
     return grid.astype(np.complex64)
 
 

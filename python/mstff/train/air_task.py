@@ -12,6 +12,7 @@ from mstff.dsp.types import Samples
 from mstff.dsp.windows import loud_windows
 from mstff.formats.bank import Bank
 from mstff.models.mstffnet.network import MSTFFNet
+from mstff.simulation.distributions import pick
 from mstff.simulation.examples import Example, draw_examples
 from mstff.train import losses
 from mstff.train.process_group import ProcessGroup
@@ -19,7 +20,10 @@ from mstff.train.recipe import Recipe
 from mstff.train.task import Batch, Task, kept
 
 WINDOWS_PER_SIGNAL = 8
-SIGNAL_LENGTHS = (128, 256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096)
+SIGNAL_LENGTHS = (128, 192, 256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096)
+CROPS = {256: 0.1, 384: 0.07, 512: 0.18, 768: 0.08, 1024: 0.27, 2048: 0.14, 4096: 0.16}
+"""The most samples that a row keeps. A crowded band is named from short rows, and they teach more
+for their cost."""
 
 
 class AirTask(Task):
@@ -44,8 +48,7 @@ class AirTask(Task):
     def row_len(self, example: Example, rng: np.random.Generator) -> int:
         if self._by_window:
             return int(self.card.config["window_len"])
-        # Short rows teach more for their cost, so most long signals are cropped.
-        most = min(len(example.samples), rng.choice([1024, 2048, 4096], p=[0.45, 0.35, 0.2]))
+        most = min(len(example.samples), pick(rng, CROPS))
         return max(n for n in SIGNAL_LENGTHS if n <= max(most, SIGNAL_LENGTHS[0]))
 
     def rows(self, length: int, examples: Sequence[Example], rng: np.random.Generator) -> Samples:

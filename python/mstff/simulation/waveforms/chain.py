@@ -1,6 +1,7 @@
 """Run an array through a chain of GNU Radio blocks."""
 
 import threading
+from typing import NamedTuple
 
 import numpy as np
 from gnuradio import blocks, gr
@@ -8,6 +9,16 @@ from gnuradio import blocks, gr
 from mstff.dsp.types import Samples
 
 _starting = threading.Lock()  # GNU Radio fails to map a buffer if another thread maps memory too
+
+
+class Waveform(NamedTuple):
+    """Clean samples, and the settings that made them, such as `symbol_rate_hz`.
+
+    A modulator gives those that end in `_hz` for a rate of one sample a second.
+    """
+
+    samples: Samples
+    parameters: dict[str, float]
 
 
 def run_chain(data: np.ndarray, *chain: gr.basic_block) -> Samples:

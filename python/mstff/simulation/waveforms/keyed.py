@@ -1,19 +1,56 @@
-"""Frequency-shift and on-off keying."""
+"""Frequency-shift keying."""
 
 import numpy as np
-from gnuradio import analog, blocks
+from gnuradio import analog
 from gnuradio.filter import firdes, interp_fir_filter_fff
 
 from mstff.dsp.types import Integers, Reals, Samples
 from mstff.simulation import payloads
-from mstff.simulation.distributions import log_uniform, pick
-from mstff.simulation.waveforms.chain import run_chain
+from mstff.simulation.distributions import Chance, Distribution, LogUniform, Uniform, pick
+from mstff.simulation.waveforms.chain import Waveform, run_chain
 from mstff.simulation.waveforms.linear import pulse_taps
 
-FSK_CLASSES = ("2FSK", "GFSK", "CPFSK", "4FSK", "MFSK")
+MSK, ORTHOGONAL = Uniform(0.5, 0.5), Uniform(1, 1)
+LAND_MOBILE = Uniform(0.22, 0.35)  # P25, DMR, NXDN and dPMR
+KINDS: dict[str, dict[tuple[str, Distribution], float]] = {
+    "2FSK": {
+        ("rectangular", Uniform(0.3, 0.4)): 0.8,
+        ("rectangular", ORTHOGONAL): 1,
+        ("rectangular", LogUniform(0.65, 6)): 4.5,
+        ("rectangular", LogUniform(6, 30)): 2,
+        ("gaussian", LogUniform(1.5, 30)): 1.7,
+    },
+    "GFSK": {("gaussian", MSK): 1, ("gaussian", LogUniform(0.15, 1.2)): 2},
+    "CPFSK": {("rectangular", MSK): 1},
+    "4FSK": {
+        ("root", LAND_MOBILE): 2,
+        ("raised", LAND_MOBILE): 1.2,  # C4FM
+        ("held", LAND_MOBILE): 0.6,  # the same, on symbols that are held and not impulses
+        ("gaussian", LAND_MOBILE): 0.7,
+        ("gaussian", LogUniform(0.15, 4)): 0.8,
+        ("rectangular", LogUniform(0.15, 4)): 1.3,
+    },
+    "MFSK": {
+        ("rectangular", ORTHOGONAL): 1.5,
+        ("rectangular", LogUniform(0.15, 3)): 1.5,
+        ("gaussian", LogUniform(0.15, 3)): 1,
+    },
+}
+"""For each class, the weight of each pulse shape and modulation index."""
+FSK_CLASSES = tuple(KINDS)
+ORDERS = {"4FSK": {4: 1.0}, "MFSK": {8: 5.0, 16: 3.0, 32: 0.5}}
+OVERSAMPLING = Uniform(4, 5.5)  # samples for each 1 / (Carson's bandwidth)
+GAUSSIAN_BT = Uniform(0.2, 0.7)
+LAND_MOBILE_ROLLOFF = 0.2
+SETTLES = Chance(0.4)  # a synthesiser's loop takes time to reach each tone, and may ring
+SETTLING_SYMBOLS, RINGING_RAD = LogUniform(0.03, 0.35), Uniform(0, 1.5)
+RANDOM_BITS, RANDOM_SYMBOLS = 0.35, 0.6  # the rest is framed as packets
+PULSE_CODED = Chance(0.12)  # a remote's pulse code, keyed in frequency
+TWO_OSCILLATORS, MIN_SWITCHED_INDEX = Chance(0.1), 1.5  # switched, so that the phase jumps
 
 
 def gaussian_taps(sps: int, bt: float) -> Reals:
+    """A held symbol of `sps` samples through a Gaussian filter of this bandwidth-time product."""
     return np.convolve(firdes.gaussian(1, sps, bt, 6 * sps), np.ones(sps))
 
 
@@ -24,56 +61,30 @@ def fsk(data: Integers, order: int, index: float, taps: Reals, sps: int) -> Samp
     return run_chain(2.0 * data - (order - 1), shaper, modulator)
 
 
-def draw_fsk(label: str, rng: np.random.Generator, length: int) -> Samples:
-    order, shape = 2, "rectangular"
-    if label == "CPFSK":
-        index = 0.5
-    elif label == "GFSK":
-        index, shape = pick(rng, {0.5: 1, log_uniform(rng, 0.15, 1.2): 2}), "gaussian"
-    elif label == "2FSK":
-        index = pick(rng, {rng.uniform(0.3, 0.4): 1, 1.0: 1, log_uniform(rng, 0.65, 6): 6})
-        index = index if rng.random() < 0.7 else log_uniform(rng, 6, 30)
-        shape = "gaussian" if index > 1.5 and rng.random() < 0.3 else shape
-    else:
-        order = 4 if label == "4FSK" else int(rng.choice([8, 16]))
-        shape = pick(rng, {"rectangular": 1, "gaussian": 1, "root": 1.5 if order == 4 else 0})
-        narrow = shape == "root"  # land mobile radio: P25, DMR, NXDN
-        index = rng.uniform(0.22, 0.35) if narrow else log_uniform(rng, 0.15, 3)
-    sps = int(np.ceil(rng.uniform(4, 5.5) * ((order - 1) * index + 0.8)))
-    if shape == "gaussian":
-        taps = gaussian_taps(sps, rng.uniform(0.15, 0.7))
-    else:
-        taps = pulse_taps("root" if shape == "root" else "rectangular", sps, 0.2)
+def draw_fsk(label: str, rng: np.random.Generator, length: int) -> Waveform:
+    """At least `length` samples of one of `FSK_CLASSES`."""
+    order, (shape, indices) = pick(rng, ORDERS.get(label, {2: 1})), pick(rng, KINDS[label])
+    index = indices(rng)
+    sps = int(np.ceil(OVERSAMPLING(rng) * ((order - 1) * index + 0.8)))
+    taps = _frequency_pulse(rng, shape, sps)
+    if shape == "rectangular" and label != "CPFSK" and SETTLES(rng):
+        age = np.arange(4 * sps) / (sps * SETTLING_SYMBOLS(rng))
+        taps = np.convolve(taps, np.exp(-age) * np.cos(RINGING_RAD(rng) * age))
     count = length // sps + 1
-    data = payloads.symbols(rng, count, order, plain=0.35 if order == 2 else 0.7)
-    if label == "2FSK" and rng.random() < 0.12:  # a remote's pulse code, keyed in frequency
+    data = payloads.symbols(rng, count, order, RANDOM_BITS if order == 2 else RANDOM_SYMBOLS)
+    if label == "2FSK" and PULSE_CODED(rng):
         data = payloads.pulse_code(rng, count).astype(int)
     samples = fsk(data, order, index, taps, sps)
-    if label == "2FSK" and index > 1.5 and rng.random() < 0.1:  # two oscillators, switched
+    if label == "2FSK" and index > MIN_SWITCHED_INDEX and TWO_OSCILLATORS(rng):
         samples *= np.repeat(np.exp(2j * np.pi * rng.random(count)), sps)[: len(samples)]
-    return samples
+    spacing = {"tone_spacing_hz": index / sps, "deviation_hz": (order - 1) / 2 * index / sps}
+    return Waveform(samples, {"symbol_rate_hz": 1 / sps, "order": order, **spacing})
 
 
-def ook(chips: Reals, sps: int, edge: int) -> Samples:
-    """Key a carrier, with edges that take `edge` samples to rise."""
-    taps = np.convolve(np.ones(sps), np.hanning(edge + 2)[1:-1])
-    return run_chain(chips, interp_fir_filter_fff(sps, taps.tolist()), blocks.float_to_complex())
-
-
-def draw_ook(rng: np.random.Generator, length: int) -> Samples:
-    sps = int(log_uniform(rng, 3, 200))
-    chips = payloads.pulse_code(rng, length // sps + 1)
-    depth = 1.0 if rng.random() < 0.85 else rng.uniform(0.7, 1)
-    samples = ook(1 - depth + depth * chips, sps, max(1, int(sps * log_uniform(rng, 0.01, 0.9))))
-    # Cheap transmitters key the oscillator itself: each pulse starts at a new phase, and settles.
-    on = np.abs(samples) > (1.02 - depth) * np.abs(samples).max()
-    starts = np.diff(on.astype(int), prepend=0) > 0
-    position = np.arange(len(samples))
-    age = position - np.maximum.accumulate(position * starts)
-    settling = np.exp(-age / (sps * log_uniform(rng, 0.1, 2)))
-    if depth == 1 and rng.random() < 0.5:
-        phases = rng.uniform(0, 2 * np.pi, starts.sum() + 1)[np.cumsum(starts)]
-        samples *= np.exp(1j * (phases + rng.normal() * log_uniform(rng, 0.1, 5) * settling))
-    if rng.random() < 0.3:
-        samples *= 1 + rng.uniform(-0.4, 0.6) * settling
-    return samples
+def _frequency_pulse(rng: np.random.Generator, shape: str, sps: int) -> Reals:
+    if shape == "gaussian":
+        return gaussian_taps(sps, GAUSSIAN_BT(rng))
+    if shape == "rectangular":
+        return np.ones(sps)
+    taps = pulse_taps("root" if shape == "root" else "raised", sps, LAND_MOBILE_ROLLOFF)
+    return np.convolve(taps, np.ones(sps)) if shape == "held" else taps

@@ -5,10 +5,17 @@ from gnuradio import analog, digital, fft
 
 from mstff.dsp.types import Samples
 from mstff.simulation import constellations, payloads
-from mstff.simulation.distributions import pick
-from mstff.simulation.waveforms.chain import run_chain
+from mstff.simulation.distributions import Chance, Count, pick
+from mstff.simulation.waveforms.chain import Waveform, run_chain
 
-CHIRP_OVERSAMPLING = 4
+CARRIERS = {24: 0.5, 53: 2, 73: 2, 128: 1, 256: 1, 600: 1, 1200: 1}
+MIN_OVERSAMPLING = 2.3  # of the FFT's length over the carriers
+PREFIX_DIVISORS = {4: 2, 8: 1, 14: 2, 32: 1}
+QAM_ORDERS = {4: 1.5, 16: 1, 64: 1}
+SINGLE_CARRIER = Chance(0.16)  # SC-FDMA, as in a phone's uplink
+UPLINK_CARRIERS = {12: 0.5, 36: 1, 72: 2, 120: 2, 300: 1.5, 600: 0.5}
+UPLINK_PREFIX_DIVISOR = 14
+CHIRP_OVERSAMPLING, SPREADING_FACTOR = 4, Count(6, 12)
 
 
 def ofdm(grid: Samples, fft_len: int, prefix_len: int) -> Samples:
@@ -19,18 +26,30 @@ def ofdm(grid: Samples, fft_len: int, prefix_len: int) -> Samples:
     return run_chain(padded, fft.fft_vcc(fft_len, False, [], True), prefixer)
 
 
-def draw_ofdm(rng: np.random.Generator, length: int) -> Samples:
-    carriers = pick(rng, {24: 0.5, 53: 2, 73: 2, 128: 1, 256: 1, 600: 1, 1200: 1})
-    fft_len = 2 ** int(np.ceil(np.log2(2.3 * carriers)))
-    points = constellations.qam(int(rng.choice([4, 16, 64])))
-    grid = payloads.resource_grid(rng, length // fft_len + 16, carriers, points)
-    samples = ofdm(grid, fft_len, fft_len // int(rng.choice([4, 4, 8, 14, 14, 32])))
-    return samples[rng.integers(len(samples) - length) :]
+def draw_ofdm(rng: np.random.Generator, length: int) -> Waveform:
+    """At least `length` samples of OFDM, or of SC-FDMA."""
+    uplink = SINGLE_CARRIER(rng)
+    carriers = pick(rng, UPLINK_CARRIERS if uplink else CARRIERS)
+    fft_len = 2 ** int(np.ceil(np.log2(MIN_OVERSAMPLING * carriers)))
+    prefix_len = fft_len // (UPLINK_PREFIX_DIVISOR if uplink else pick(rng, PREFIX_DIVISORS))
+    fill = payloads.uplink_grid if uplink else payloads.resource_grid
+    grid = fill(rng, length // fft_len + 16, carriers, constellations.qam(pick(rng, QAM_ORDERS)))
+    samples = ofdm(grid, fft_len, prefix_len)
+    parameters = {
+        "symbol_rate_hz": 1 / (fft_len + prefix_len),
+        "subcarrier_spacing_hz": 1 / fft_len,
+        "prefix_share": prefix_len / fft_len,
+        "dft_spread": uplink,
+    }
+    return Waveform(samples[rng.integers(len(samples) - length) :], parameters)
 
 
-def draw_lora(rng: np.random.Generator, length: int) -> Samples:
-    chips = 2 ** int(rng.integers(6, 13))
-    symbol_len = chips * CHIRP_OVERSAMPLING
-    sweeps = payloads.chirp_sweeps(rng, length // symbol_len + 2, chips, CHIRP_OVERSAMPLING)
+def draw_lora(rng: np.random.Generator, length: int) -> Waveform:
+    """`length` samples of LoRa-like chirps."""
+    factor = SPREADING_FACTOR(rng)
+    symbol_len = 2**factor * CHIRP_OVERSAMPLING
+    sweeps = payloads.chirp_sweeps(rng, length // symbol_len + 2, 2**factor, CHIRP_OVERSAMPLING)
     modulator = analog.frequency_modulator_fc(2 * np.pi / CHIRP_OVERSAMPLING)
-    return run_chain(sweeps[rng.integers(symbol_len) :][:length], modulator)
+    samples = run_chain(sweeps[rng.integers(symbol_len) :][:length], modulator)
+    rates = {"symbol_rate_hz": 1 / symbol_len, "sweep_hz": 1 / CHIRP_OVERSAMPLING}
+    return Waveform(samples, {**rates, "spreading_factor": factor})
