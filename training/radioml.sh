@@ -10,6 +10,6 @@ train() {
 [ -e runs/radioml-narrow.mstff ] || train --out runs/radioml-narrow.mstff \
     --set stage_widths=16,32 stft_widths=8,16 width=64 dropout=0 \
     --rounds 30 --examples 50000 --batch 128 --learning-rate 4e-3 --seed 0
-train --start runs/radioml-narrow.mstff --out runs/radioml.mstff \
+train --from runs/radioml-narrow.mstff --out runs/radioml.mstff \
     --rounds 20 --examples 10000 --batch 64 --learning-rate 4e-4 --seed 1 --int8
 cp runs/radioml.mstff python/mstff/weights/

@@ -137,7 +137,7 @@ def test_the_amplifier_is_rapps():
 
 
 def captures(label, count):
-    source = Receiver(bank.load(bank.SHIPPED), np.random.default_rng(0), torch.device("cpu"))
+    source = Receiver(bank.load(bank.SHIPPED), np.random.default_rng(0))
     return [source.capture(label) for _ in range(count)]
 
 

@@ -1,11 +1,10 @@
-"""Labelled examples: captures, as the real detector and channeliser hand them on."""
+"""Labelled examples: captures, cut out and down-converted as in a scan."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import torch
 
 from mstff.classes import NOISE, UNKNOWN
 from mstff.detection.detector import Candidate, Detector
@@ -35,6 +34,8 @@ MISMEASURED, WIDTH_ERROR, CENTER_ERROR = Chance(0.3), LogUniform(0.75, 2.2), Nor
 
 @dataclass(frozen=True)
 class Example:
+    """One signal at unit power, as the classifier is handed it."""
+
     samples: Samples
     label: str
     snr_db: float  # against all the noise in `samples`
@@ -49,14 +50,13 @@ def draw_examples(
     *,
     raw_share: float = 0.0,
     detected_share: float = 0.0,
-    device: torch.device | None = None,
 ) -> list[Example]:
     """`count` examples of `labels`, from `bank`'s waveforms.
 
     `raw_share` of them skip the front end, as windows do under `--per-window`. Of the rest,
     `detected_share` are cut by the detector's box, and the others by their true one.
     """
-    receiver = Receiver(bank, rng, device or torch.device("cpu"))
+    receiver = Receiver(bank, rng)
     shares = {label: SHARES.get(label, 1.0) for label in labels}
     examples: list[Example] = []
     while len(examples) < count:

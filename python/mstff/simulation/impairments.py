@@ -1,6 +1,6 @@
 """What a channel and a cheap receiver do to a signal. Each maps complex (length,) to the same.
 
-Frequencies are in cycles a sample. Functions that draw take a NumPy `rng`, on any device.
+Frequencies are in cycles a sample. Functions that draw take a NumPy `rng`.
 """
 
 import math
@@ -12,10 +12,10 @@ import torch.nn.functional as F
 from torch import Tensor
 
 
-def gaussian(rng: np.random.Generator, length: int, device: torch.device) -> Tensor:
+def gaussian(rng: np.random.Generator, length: int) -> Tensor:
     """Complex white noise of unit power."""
-    generator = torch.Generator(device).manual_seed(int(rng.integers(1 << 62)))
-    parts = torch.randn(length, 2, generator=generator, device=device)
+    generator = torch.Generator().manual_seed(int(rng.integers(1 << 62)))
+    parts = torch.randn(length, 2, generator=generator)
     return torch.view_as_complex(parts * math.sqrt(0.5))
 
 
@@ -47,7 +47,7 @@ def resample(x: Tensor, length: int) -> Tensor:
 
 def multipath(x: Tensor, delays: Sequence[float], gains: Sequence[complex]) -> Tensor:
     """Add echoes, delayed by any fraction of a sample."""
-    turns = -2 * math.pi * torch.fft.fftfreq(len(x), device=x.device)
+    turns = -2 * math.pi * torch.fft.fftfreq(len(x))
     response = 1 + sum(g * _phasor(turns * d) for d, g in zip(delays, gains, strict=True))
     return torch.fft.ifft(torch.fft.fft(x) * response)
 
@@ -56,7 +56,7 @@ def frequency_offset(
     x: Tensor, offset: float, drift: float = 0.0, jitter: Tensor | float = 0.0
 ) -> Tensor:
     """Shift by `offset`, rising by `drift` from end to end, and add `jitter` radians of phase."""
-    time = torch.arange(len(x), device=x.device, dtype=torch.float64)
+    time = torch.arange(len(x), dtype=torch.float64)
     cycles = time * (offset - drift / 2 + drift / 2 / len(x) * time)
     return x * _phasor(2 * math.pi * cycles.frac().float() + jitter)
 
@@ -74,7 +74,7 @@ def amplifier(x: Tensor, saturation: float) -> Tensor:
 
 def add_noise(rng: np.random.Generator, x: Tensor, density: float) -> Tensor:
     """AWGN of this power over the whole band."""
-    return x + math.sqrt(density) * gaussian(rng, len(x), x.device)
+    return x + math.sqrt(density) * gaussian(rng, len(x))
 
 
 def add_tone(x: Tensor, frequency: float, amplitude: complex) -> Tensor:
@@ -86,21 +86,21 @@ def add_tone(x: Tensor, frequency: float, amplitude: complex) -> Tensor:
 
 def band_shape(x: Tensor, edge: float, order: float, tilt_db: float) -> Tensor:
     """A receiver's response: 3 dB down at ±`edge`, and sloping by `tilt_db` across the band."""
-    frequency = torch.fft.fftfreq(len(x), device=x.device)
+    frequency = torch.fft.fftfreq(len(x))
     response = _butterworth(frequency.abs() / edge, order)
     return torch.fft.ifft(torch.fft.fft(x) * response * (frequency * tilt_db / 8.686).exp())
 
 
 def channel_filter(x: Tensor, center: float, reach: float, order: float, stop_db: float) -> Tensor:
     """Butterworth's response: 3 dB down `reach` either side of `center`, at most `stop_db` down."""
-    distance = ((torch.fft.fftfreq(len(x), device=x.device) - center + 0.5) % 1 - 0.5).abs()
+    distance = ((torch.fft.fftfreq(len(x)) - center + 0.5) % 1 - 0.5).abs()
     response = _butterworth(distance / reach, order).clamp(min=10 ** (-stop_db / 20))
     return torch.fft.ifft(torch.fft.fft(x) * response)
 
 
 def notch_dc(x: Tensor, corner: float) -> Tensor:
     """A receiver's DC blocker: a first-order high-pass that is 3 dB down at `corner`."""
-    jf = 1j * torch.fft.fftfreq(len(x), device=x.device)
+    jf = 1j * torch.fft.fftfreq(len(x))
     return torch.fft.ifft(torch.fft.fft(x) * jf / (jf + corner))
 
 
@@ -123,8 +123,8 @@ def agc(x: Tensor, span: int, depth: float) -> Tensor:
 
 def add_impulses(rng: np.random.Generator, x: Tensor, count: int, amplitude: float) -> Tensor:
     """Clicks of one sample and this RMS amplitude, as from lightning, ignition or a supply."""
-    places = torch.as_tensor(rng.integers(len(x), size=count), device=x.device)
-    return x.index_put((places,), x[places] + amplitude * gaussian(rng, count, x.device))
+    places = torch.as_tensor(rng.integers(len(x), size=count))
+    return x.index_put((places,), x[places] + amplitude * gaussian(rng, count))
 
 
 def imbalance(x: Tensor, gain_db: float, skew_rad: float) -> Tensor:

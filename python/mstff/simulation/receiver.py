@@ -104,10 +104,10 @@ class Capture:
 
 
 class Receiver:
-    """Draws captures of `bank`'s waveforms with `rng`, working on `device`."""
+    """Draws captures of `bank`'s waveforms with `rng`."""
 
-    def __init__(self, bank: Bank, rng: np.random.Generator, device: torch.device) -> None:
-        self._transmitter, self._rng, self._device = Transmitter(bank, rng, device), rng, device
+    def __init__(self, bank: Bank, rng: np.random.Generator) -> None:
+        self._transmitter, self._rng = Transmitter(bank, rng), rng
 
     def capture(self, label: str, tuned: bool = False) -> Capture:
         """`tuned` asks for a steady signal near the centre, as a user without a front end gives."""
@@ -147,7 +147,7 @@ class Receiver:
         if EVEN_ODDS(rng):
             x, low, high = imp.spectral_inversion(x), -high, -low
         truth = low, high, start, stop, -10 * math.log10(density), width, snr_db
-        return Capture(x.cpu().numpy(), *truth, crowded=others is not None)
+        return Capture(x.numpy(), *truth, crowded=others is not None)
 
     def _neighbours(
         self, label: str, length: int, stretch: float, center: float, width: float
@@ -208,7 +208,7 @@ class Receiver:
     def _noise_alone(self) -> Capture:
         rng, kind = self._rng, pick(self._rng, NOISES)
         length = next_fast_len(int(NOISE_LEN(rng)))
-        x = imp.gaussian(rng, length, self._device)
+        x = imp.gaussian(rng, length)
         if kind == "shelf":
             x = imp.band_shape(x, SHELF_EDGE(rng), SHELF_ORDER(rng), TILT_DB(rng))
         elif kind == "gain":
@@ -222,4 +222,4 @@ class Receiver:
         x = self._recorded(self._disturbed(x * scale * (kind != "white"), hiss), hiss, HARD)
         if DROPS_OUT(rng):
             x[rng.integers(length) :][: int(DROPOUT_LEN(rng))] = 0
-        return Capture(x.cpu().numpy(), -0.5, 0.5, 0, length, -math.inf)
+        return Capture(x.numpy(), -0.5, 0.5, 0, length, -math.inf)

@@ -71,10 +71,10 @@ FILLING_STRETCH, STRETCH = Uniform(0.24, 0.55), LogUniform(0.55, 6)
 
 
 class Transmitter:
-    """Draws transmissions from `bank` with `rng`, as tensors on `device`."""
+    """Draws transmissions from `bank` with `rng`."""
 
-    def __init__(self, bank: Bank, rng: np.random.Generator, device: torch.device) -> None:
-        self._bank, self._rng, self._device = bank, rng, device
+    def __init__(self, bank: Bank, rng: np.random.Generator) -> None:
+        self._bank, self._rng = bank, rng
         self.labels = bank.labels
 
     def clean(self, label: str, length: int) -> Tensor:
@@ -82,12 +82,12 @@ class Transmitter:
         rng = self._rng
         if label == UNKNOWN:
             stock = [name for name in self.labels if FAMILIES[name] in OUTLIER_STOCK]
-            made = invent(rng, length, lambda n: self.clean(rng.choice(stock), n).cpu().numpy())
-            return torch.from_numpy(unit_power(made)).to(self._device)
+            made = invent(rng, length, lambda n: self.clean(rng.choice(stock), n).numpy())
+            return torch.from_numpy(unit_power(made))
         while True:
             whole = self._bank.waveform(label, int(rng.integers(self._bank.waveforms.shape[1])))
             part = np.resize(whole[rng.integers(max(len(whole) - length, 1)) :], length)
-            x = torch.from_numpy(part).to(self._device)
+            x = torch.from_numpy(part)
             if (power := imp.power(x)) > MIN_BANK_POWER:
                 return x / math.sqrt(power)
 
@@ -113,7 +113,7 @@ class Transmitter:
         rng, slotted = self._rng, IN_SLOTS(self._rng)
         period = int(SLOT_PERIOD(rng)) if slotted else len(x)
         on = max(period * SLOT_DUTY(rng), MIN_SLOT) if slotted else len(x)
-        time = torch.arange(len(x), device=x.device)
+        time = torch.arange(len(x))
         place = time % period
         if label in LEAD_IN_CLASSES and LEAD_IN(rng):
             offset = LEAD_IN_OFFSET(rng) if FAMILIES[label] == "FSK" else 0.0

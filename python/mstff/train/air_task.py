@@ -20,6 +20,7 @@ from mstff.train.recipe import Recipe
 from mstff.train.task import Batch, Task, kept
 
 WINDOWS_PER_SIGNAL = 8
+RAW_SHARE = 0.25  # of a window model's examples skip the front end, as under `--per-window`
 SIGNAL_LENGTHS = (128, 192, 256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096)
 CROPS = {256: 0.1, 384: 0.07, 512: 0.18, 768: 0.08, 1024: 0.27, 2048: 0.14, 4096: 0.16}
 """The most samples that a row keeps. A crowded band is named from short rows, and they teach more
@@ -27,6 +28,8 @@ for their cost."""
 
 
 class AirTask(Task):
+    """The classes of `bank`, with `noise` and `unknown`. An eighth of the bank is held out."""
+
     LOSS_WEIGHTS: ClassVar[Mapping[str, float]] = {
         **losses.PAPER_WEIGHTS,
         **{"cross_modal": 0.02, "supervised": 0.02, "snr": 0.2},
@@ -42,8 +45,11 @@ class AirTask(Task):
 
     def draw(self, part: str, count: int, rng: np.random.Generator) -> list[Example]:
         source = self._bank if part == "training" else self._held_out, list(self.card.classes)
-        raw_share = 0.25 if self._by_window else 0.0
-        return draw_examples(*source, count, rng, raw_share=raw_share, device=self.group.device)
+        raw_share = RAW_SHARE if self._by_window else 0.0
+        detected_share = self.recipe.detected
+        return draw_examples(
+            *source, count, rng, raw_share=raw_share, detected_share=detected_share
+        )
 
     def row_len(self, example: Example, rng: np.random.Generator) -> int:
         if self._by_window:

@@ -3,6 +3,7 @@
 import pickle
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -23,11 +24,14 @@ from mstff.train.calibration import calibrate
 from mstff.train.optimiser import make_optimiser
 from mstff.train.process_group import ProcessGroup
 from mstff.train.recipe import Recipe
+from mstff.train.rounds import Forecast, Round, drawn_ahead
 from mstff.train.task import Task
 
 TRAINING, VALIDATION, TEST = range(3)  # separate streams of random numbers
 MAX_HELD_OUT = 8192
 WATCHED = 1024  # validation examples in the progress bar's loss
+FORWARD_COST = 1 / 3  # of an example's share of a step
+FINAL_PASSES = 8  # calibrating and scoring cost about this many passes over the held-out examples
 
 
 class Course(Protocol):
@@ -46,15 +50,20 @@ class Course(Protocol):
     def loss(self, network: nn.Module, batch: Any) -> Tensor: ...
 
 
-def train(task: Task, checkpoint: Path, start: Model | None = None) -> Model | None:
-    """Fit, calibrate and score a network. Only the group's leader gets the model."""
+def train(
+    task: Task, checkpoint: Path, start: Model | None = None, workers: int = 0
+) -> Model | None:
+    """Fit, calibrate and score a network, from `start`'s weights. Only rank 0 gets the model.
+
+    `workers` processes draw the examples. Their number does not change the result.
+    """
     recipe, count = task.recipe, min(task.recipe.examples, MAX_HELD_OUT)
     torch.manual_seed(recipe.seed)
     network = networks.build(task.card)
     if start:
         networks.start_from(start, network, task.card)
     validation = task.draw("validation", count, np.random.default_rng([recipe.seed, VALIDATION]))
-    fit(network, task, validation[:WATCHED], checkpoint)
+    fit(network, task, validation[:WATCHED], checkpoint, workers)
     if not task.group.is_rank_0:
         return None
     model = networks.pack(network, task.card)
@@ -72,7 +81,9 @@ def train(task: Task, checkpoint: Path, start: Model | None = None) -> Model | N
     )
 
 
-def fit(network: nn.Module, task: Course, validation: Sequence[Any], checkpoint: Path) -> None:
+def fit(
+    network: nn.Module, task: Course, validation: Sequence[Any], checkpoint: Path, workers: int = 0
+) -> None:
     """Train in place: from the start, or from `checkpoint` if it exists."""
     recipe, group = task.recipe, task.group
     networks.place(network, group.device)
@@ -85,10 +96,11 @@ def fit(network: nn.Module, task: Course, validation: Sequence[Any], checkpoint:
 
     rounds = range(done, recipe.rounds)
     bar = tqdm(rounds, initial=done, total=recipe.rounds, unit="round", disable=not group.is_rank_0)
-    for number in bar:
-        rng = np.random.default_rng([recipe.seed, TRAINING, number, group.rank])
-        torch.manual_seed(rng.integers(1 << 62))
-        examples = task.draw("training", recipe.examples // group.size, rng)
+    drawn = drawn_ahead(partial(_draw_round, task), rounds, workers)
+    forecast = Forecast(len(rounds), silent=not group.is_rank_0)
+    passed = len(rounds) * len(validation) + FINAL_PASSES * min(recipe.examples, MAX_HELD_OUT)
+    for number, (examples, rng, torch_seed) in zip(bar, drawn, strict=True):
+        torch.manual_seed(torch_seed)
         plan = [step for _ in range(recipe.passes) for step in task.plan(examples, rng)]
         plan = plan[: min(group.gather(len(plan)))]
         if not plan:
@@ -96,6 +108,7 @@ def fit(network: nn.Module, task: Course, validation: Sequence[Any], checkpoint:
         network.train()
         total = 0.0
         for place, step in enumerate(plan):
+            forecast.step(place, len(plan), passed * FORWARD_COST / recipe.batch)
             loss = objective(task.batch(step, rng))
             # A small batch of a rare length must not count as much as a full one.
             optimiser.step(loss * len(step[1]) / recipe.batch, number + place / len(plan))
@@ -109,6 +122,13 @@ def fit(network: nn.Module, task: Course, validation: Sequence[Any], checkpoint:
             with writing(checkpoint) as file:
                 torch.save({**state, "recipe": settings_of(task), "rounds": number + 1}, file)
     network.eval()
+
+
+def _draw_round(task: Course, number: int) -> Round:
+    recipe, group = task.recipe, task.group
+    rng = np.random.default_rng([recipe.seed, TRAINING, number, group.rank])
+    torch_seed = int(rng.integers(1 << 62))
+    return Round(task.draw("training", recipe.examples // group.size, rng), rng, torch_seed)
 
 
 def _changing(network: nn.Module) -> dict[str, Tensor]:
@@ -141,6 +161,7 @@ def _loss(network: nn.Module, task: Course, examples: Sequence[Any]) -> float:
 
 
 def settings_of(task: Course) -> dict[str, Any]:
+    """The recipe and what the task says of its data, as a card stores them."""
     return {**asdict(task.recipe), "data": task.about}
 
 

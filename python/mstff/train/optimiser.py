@@ -9,6 +9,8 @@ from mstff.train.recipe import Recipe
 
 
 class Optimiser:
+    """Several of torch's optimisers under one schedule."""
+
     def __init__(self, *parts: torch.optim.Optimizer) -> None:
         self._parts = parts
 
@@ -25,6 +27,7 @@ class Optimiser:
 
 
 def make_optimiser(network: nn.Module, recipe: Recipe) -> Optimiser:
+    """The optimiser and schedule that `recipe` names."""
     return _Paper(network, recipe) if recipe.optimiser == "paper" else _Muon(network, recipe)
 
 

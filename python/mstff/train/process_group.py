@@ -14,17 +14,19 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class ProcessGroup:
+    """This process's device, and its place among `size` processes."""
+
     device: torch.device
     rank: int = 0
     size: int = 1
 
     @property
     def is_rank_0(self) -> bool:
-        """Only the leader reads and writes files of the run, so no shared disk is needed."""
+        """Only rank 0 reads and writes files of the run, so no shared disk is needed."""
         return self.rank == 0
 
     def gather(self, value: T) -> list[T]:
-        """Every process's value, the leader's first."""
+        """Every process's value, in order of rank."""
         values = [value] * self.size
         if self.size > 1:
             distributed.all_gather_object(values, value)
@@ -39,6 +41,7 @@ class ProcessGroup:
 
 @contextmanager
 def joined(device: torch.device) -> Iterator[ProcessGroup]:
+    """The group that `torchrun`'s environment describes, or else this process alone."""
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
         yield ProcessGroup(device)
         return

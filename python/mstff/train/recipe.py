@@ -13,6 +13,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Recipe:
+    """What `mstff train` was asked for. It is stored in the model, and in each checkpoint."""
+
     network: Network
     preset: str
     rounds: int
@@ -21,6 +23,7 @@ class Recipe:
     batch: int  # in each process
     learning_rate: float
     seed: int
+    detected: float = 0.0  # the share of a bank's examples that the detector cuts out
     without: tuple[str, ...] = ()  # classes left out
     settings: dict[str, Any] = field(default_factory=dict)  # changes to the preset
     loss_weights: dict[str, float] = field(default_factory=dict)  # changes to MSTFFNet's

@@ -21,12 +21,16 @@ Step = tuple[int, Sequence[Example]]  # the length of a batch's rows, and its ex
 
 
 class Batch(NamedTuple):
+    """The input of one step, with each signal's class index and SNR."""
+
     iq: Tensor  # (signals, rows, 2, length)
     labels: Tensor
     snr_db: Tensor
 
 
 class Task(ABC):
+    """Data and a loss, for `classes` (label: family). `settings` change the network's preset."""
+
     LOSS_WEIGHTS: ClassVar[Mapping[str, float]]
 
     def __init__(
@@ -48,14 +52,16 @@ class Task(ABC):
         """From the training, validation or test part."""
 
     @abstractmethod
-    def row_len(self, example: Example, rng: np.random.Generator) -> int: ...
+    def row_len(self, example: Example, rng: np.random.Generator) -> int:
+        """How many samples each of this example's rows will have."""
 
     @abstractmethod
     def rows(self, length: int, examples: Sequence[Example], rng: np.random.Generator) -> Samples:
         """(examples, rows, length), at unit power."""
 
     @abstractmethod
-    def loss(self, network: nn.Module, batch: Batch) -> Tensor: ...
+    def loss(self, network: nn.Module, batch: Batch) -> Tensor:
+        """The mean loss of a batch."""
 
     def plan(self, examples: Sequence[Example], rng: np.random.Generator) -> list[Step]:
         """One pass over the examples, as shuffled batches of one length each."""
@@ -71,6 +77,7 @@ class Task(ABC):
         return [steps[k] for k in rng.permutation(len(steps))]
 
     def batch(self, step: Step, rng: np.random.Generator) -> Batch:
+        """A step's rows and targets, on the device."""
         labels: Integers = np.array([self._index[example.label] for example in step[1]])
         snr_db: Reals = np.array([example.snr_db for example in step[1]], np.float32)
         arrays = as_planes(self.rows(*step, rng)), labels, snr_db
@@ -81,6 +88,7 @@ class Task(ABC):
 
 
 def kept(labels: Sequence[str], without: Sequence[str]) -> list[str]:
+    """`labels`, less those in `without`, which must all be among them."""
     for name in without:
         check_choice("class", name, labels)
     return [label for label in labels if label not in without]
