@@ -8,6 +8,11 @@ parameters:
     label: File
     dtype: file_save
     default: signals.csv
+  - id: source
+    label: Source Name
+    dtype: string
+    default: flowgraph
+    hide: part
 
 inputs:
   - domain: message
@@ -24,7 +29,7 @@ asserts:
 templates:
   imports: import mstff.blocks
   make: |-
-    mstff.blocks.log_sink(path=${path})
+    mstff.blocks.log_sink(path=${path}, source=${source})
 
 documentation: |-
   Adds each record, with the time of day, to a log.
@@ -35,5 +40,6 @@ documentation: |-
     The same PDUs, once they are written.
   Parameters:
     File: .csv or .jsonl. An existing log is added to.
+    Source Name: written in each record, to tell receivers apart.
 
 file_format: 1

@@ -1,15 +1,18 @@
 """GNU Radio blocks. They move samples, tags and messages; the work is done in `mstff.inference`."""
 
+from mstff.blocks.annotation_sink import annotation_sink
 from mstff.blocks.ask import ask
 from mstff.blocks.burst_classifier import burst_classifier
 from mstff.blocks.burst_tokenizer import burst_tokenizer
 from mstff.blocks.channel import channel
 from mstff.blocks.classifier import classifier
+from mstff.blocks.clip_sink import clip_sink
 from mstff.blocks.dataset_sink import dataset_sink
 from mstff.blocks.detector import detector
 from mstff.blocks.front_end import front_end
 from mstff.blocks.iq_window import iq_window
-from mstff.blocks.outputs import annotation_sink, clip_sink, json_publisher, log_sink
+from mstff.blocks.json_publisher import json_publisher
+from mstff.blocks.log_sink import log_sink
 from mstff.blocks.record_sink import record_sink
 from mstff.blocks.scanner import scanner
 from mstff.blocks.tokenizer import tokenizer

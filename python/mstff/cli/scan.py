@@ -83,14 +83,16 @@ def run(args: argparse.Namespace) -> None:
 def _outputs(args: argparse.Namespace, tuning: "Tuning") -> Iterator["Output"]:
     """Each is imported only if it is wanted, to keep start-up short."""
     from mstff.formats.outputs.log import Log
+    from mstff.formats.outputs.stamp import Origin
 
+    origin = Origin(args.source)
     if args.annotate:
         from mstff.formats.outputs.annotations import Annotations
 
         if not Path(args.source).is_file():
             raise InputError("only a file can be annotated: for a live source, use --log")
         yield Annotations(args.source, args.rate, args.freq, args.format)
-    yield from map(Log, args.log)
+    yield from (Log(path, origin) for path in args.log)
     if args.clips:
         from mstff.formats.outputs.clips import Clips
 
@@ -98,7 +100,7 @@ def _outputs(args: argparse.Namespace, tuning: "Tuning") -> Iterator["Output"]:
     if args.publish:
         from mstff.formats.outputs.feed import Feed
 
-        yield Feed(args.publish, args.sensor)
+        yield Feed(args.publish, args.sensor, origin)
 
 
 def _written(batches: Iterable[list[Record]], outputs: list["Output"]) -> Iterator[list[Record]]:

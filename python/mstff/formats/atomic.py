@@ -1,29 +1,74 @@
-"""Write a file so that it is either whole or absent."""
+"""Write a file so that it is either whole or absent, and so that writers take turns."""
 
+import fcntl
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from mstff.errors import InputError
 
+MAX_STEM = 48  # characters of a name that its hidden companions keep, to stay within 255 bytes
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Put `path` in any OSError: that of a full disk names no file."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
+
 
 @contextmanager
 def writing(path: Path) -> Iterator[BinaryIO]:
-    path = path.resolve()  # a link stays a link
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with open(partial, "w+b") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, partial)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    """A new file, which replaces `path` once it is whole, and else leaves no trace."""
+    target = path.resolve()  # a link stays a link
+    partial = target.with_name(f".{target.name[:MAX_STEM]}.{os.urandom(4).hex()}.partial")
+    with naming(path):
+        try:
+            with open(partial, "x+b") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, partial)
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def appending(path: Path, wait: bool = True) -> Iterator[BinaryIO]:
+    """`path`, unbuffered and locked against others who call this. It is made if it is missing.
+
+    Without `wait`, a file that is locked already raises BlockingIOError.
+    """
+    while True:
+        with open(path, "a+b", buffering=0) as file:
+            fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+            if os.fstat(file.fileno()).st_nlink:  # else the last holder replaced or removed it
+                yield file
+                return
+
+
+@contextmanager
+def turn_at(path: Path, wait: bool = True) -> Iterator[None]:
+    """Be the one writer of `path`, which need not exist. Without `wait`, a second is refused."""
+    target = path.resolve()
+    lock = target.with_name(f".{target.name}.lock")
+    with ExitStack() as stack:
+        try:
+            with naming(path):
+                stack.enter_context(appending(lock, wait))
+        except BlockingIOError:
+            raise InputError(
+                f"another run is writing {path}: wait for it, or choose another path"
+            ) from None
+        stack.callback(lock.unlink, missing_ok=True)
+        yield
 
 
 def check_target(path: Path, overwrite: bool) -> None:
