@@ -37,7 +37,12 @@ def record_chain(flowgraph, head, *chain, then=()):
 
 def waterfall_chain(flowgraph, head):
     flowgraph.connect(head, block := ours.waterfall(RATE))
-    return lambda: block.look()[0].power
+
+    def rows():
+        power = 10 ** (np.vstack([one.power_db for one in block.band.pictures(0, np.inf)]) / 10.0)
+        return power / power.max()
+
+    return rows
 
 
 def windows(hop):

@@ -17,11 +17,25 @@ from mstff.cli import (
     teach,
     tokenize,
     train,
+    view,
 )
 from mstff.cli.options import Parser
 from mstff.errors import InputError, Stopped, fix_for
 
-COMMANDS = (classify, scan, ask, tokenize, generate, train, teach, evaluate, demo, grc, doctor)
+COMMANDS = (
+    classify,
+    scan,
+    view,
+    ask,
+    tokenize,
+    generate,
+    train,
+    teach,
+    evaluate,
+    demo,
+    grc,
+    doctor,
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -78,6 +78,14 @@ def add_live(parser: argparse.ArgumentParser) -> "argparse._ArgumentGroup":
     return group
 
 
+def add_sweep(group: "argparse._ArgumentGroup") -> None:
+    """`--sweep` and `--dwell`, in the group that `add_live` gives."""
+    span: dict[str, Any] = {"nargs": 2, "metavar": ("LOW", "HIGH")}
+    add = group.add_argument
+    add("--sweep", type=hertz, help="step a radio across this range, for ever", **span)
+    add("--dwell", type=positive, default=0.5, help="seconds at each step (default: 0.5)")
+
+
 def add_model(parser: argparse.ArgumentParser, default: str) -> None:
     parser.add_argument("--model", metavar="NAME_OR_PATH", help=f"default: {default}")
     parser.add_argument(

@@ -22,9 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_model(parser, "air-batok")
     options.add_json(parser)
     span: dict[str, Any] = {"nargs": 2, "metavar": ("LOW", "HIGH")}
-    add = options.add_live(parser).add_argument
-    add("--sweep", type=options.hertz, help="step a radio across this range, for ever", **span)
-    add("--dwell", type=options.positive, default=0.5, help="seconds at each step (default: 0.5)")
+    options.add_sweep(options.add_live(parser))
 
     add = parser.add_argument_group("outputs").add_argument
     add(

@@ -1,1 +1,4 @@
-"""Drawing with Qt, for the waterfall block and for `mstff scan --plot`."""
+"""Qt widgets on pyqtgraph, for the Qt blocks, `mstff view` and `--plot`."""
+
+# pyqtgraph takes the binding that is already loaded, and GNU Radio's flowgraphs use this one.
+import PyQt5.QtWidgets  # noqa: F401

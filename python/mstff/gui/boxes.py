@@ -1,0 +1,198 @@
+"""A box around each signal on a waterfall, with a label wherever there is room for one."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PyQt5.QtCore import QPointF, QRectF, Qt
+from PyQt5.QtGui import QColor, QFontMetrics, QImage, QPainter, QPixmap
+
+from mstff.dsp.types import Reals
+from mstff.gui import style
+from mstff.records import Record
+
+MARGIN_PX = 2  # between a signal and its box, so that the box hides none of it
+CELL_PX = 4  # the height of a row in the map of what labels have taken
+LABEL_SHARE = 0.3  # of the picture; if whole labels would cover more, only ids are written
+CROWDED_PX = 12  # with less width than this for each box, their lines are drawn faint
+MAX_NAME = 24  # characters of a user's name for a class
+TIERS = 4  # of labels along a tall box, so that a crowded band can still be seen
+
+Rect = tuple[int, int, int, int]  # left, top, right and bottom, in pixels
+
+
+@lru_cache(maxsize=8192)
+def label_image(text: str, selected: bool = False) -> QPixmap:
+    """`text` on a dark ground, never read as markup."""
+    font = style.font(11)
+    metrics, ratio = QFontMetrics(font), pg.mkQApp().devicePixelRatio()
+    width, height = metrics.horizontalAdvance(text) + 6, metrics.height()
+    image = QImage(int(width * ratio), int(height * ratio), QImage.Format_ARGB32_Premultiplied)
+    image.setDevicePixelRatio(ratio)
+    image.fill(style.SELECTED if selected else QColor(0, 0, 0, 200))
+    with QPainter(image) as painter:
+        painter.setFont(font)
+        painter.setPen(style.BACKGROUND if selected else style.BOX)
+        painter.drawText(QRectF(0, 0, width, height), Qt.AlignCenter | Qt.TextSingleLine, text)
+    return QPixmap.fromImage(image)  # drawing a QImage would give up the GIL, for each label
+
+
+@lru_cache(maxsize=8192)
+def _size(text: str) -> tuple[int, int]:
+    image = label_image(text)
+    ratio = image.devicePixelRatio()
+    return round(image.width() / ratio), round(image.height() / ratio)
+
+
+def place_labels(
+    boxes: Sequence[Rect], choices: Sequence[Sequence[str]], width: int, height: int, tiers: int
+) -> list[tuple[int, str, Rect]]:
+    """Labels that touch their boxes, lie within the picture and do not overlap, in at most
+    `tiers` places along a box.
+
+    `choices` holds each box's texts, the shortest first. Every box gets its shortest before any
+    gets a longer one. Gives the place of each labelled box in `boxes`, its text, and its rectangle.
+    """
+    taken = [0] * (height // CELL_PX + 2)  # for each row, a bit for each pixel
+    placed: dict[int, tuple[int, str, Rect]] = {}
+    for turn in range(max(map(len, choices), default=0)):
+        for k, texts in enumerate(choices):
+            if turn < len(texts) and (not turn or k in placed):
+                if turn:
+                    _toggle(taken, placed[k][2])
+                if rect := _free_place(taken, boxes[k], *_size(texts[turn]), width, height, tiers):
+                    placed[k] = k, texts[turn], rect
+                if k in placed:
+                    _toggle(taken, placed[k][2])
+    return list(placed.values())
+
+
+def _toggle(taken: list[int], rect: Rect) -> None:
+    left, top, right, bottom = rect
+    bits = ((2 << right - left) - 1) << left
+    for row in range(top // CELL_PX, (bottom - 1) // CELL_PX + 1):
+        taken[row] ^= bits
+
+
+def _free_place(
+    taken: list[int], box: Rect, across: int, down: int, width: int, height: int, tiers: int
+) -> Rect | None:
+    lowest = height - down
+    for x, ys in _places(box, across, down, width, height, tiers):
+        if 0 <= x <= width - across:
+            bits = ((2 << across) - 1) << x
+            for y in ys:
+                # Labels are all as tall, so any that overlaps this one has its top or its foot.
+                if 0 <= y <= lowest and not (
+                    taken[y // CELL_PX] & bits or taken[(y + down - 1) // CELL_PX] & bits
+                ):
+                    return x, y, x + across, y + down
+    return None
+
+
+def _places(
+    box: Rect, across: int, down: int, width: int, height: int, tiers: int
+) -> Iterator[tuple[int, Sequence[int]]]:
+    """From the foot of the box up: that is the end that stays put while a signal goes on."""
+    left, top = max(box[0], 0), max(box[1], 0)
+    right, bottom = min(box[2], width), min(box[3], height)
+    middle = min(max((left + right - across) // 2, 0), width - across)
+    pitch = -(-down // CELL_PX) * CELL_PX + CELL_PX
+    inside, ends = range(bottom - down, top, -pitch)[:tiers], (bottom + 1, top - down)
+    if bottom - top > height / 3:
+        yield middle, (ends[0], *inside, ends[1])
+        return
+    yield middle, ends
+    beside = (*inside, (top + bottom - down) // 2, bottom - 3, top + 3 - down)
+    yield right + 2, beside
+    yield left - across - 2, beside
+    yield middle, inside
+    yield left, ends
+    yield right - across, ends
+
+
+class Boxes(pg.GraphicsObject):
+    """Lies over a view with x in Hz and y in seconds. `labels` is what it last wrote."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._keys: list[int] = []
+        self._signals: list[Record] = []
+        self._edges: Reals = np.empty((0, 4))
+        self._selected: int | None = None
+        self.labels: list[tuple[int, str, Rect]] = []
+        self.tiers = TIERS
+        self.setZValue(1e6)
+
+    def show_signals(
+        self, keys: list[int], signals: list[Record], edges: Reals, selected: int | None
+    ) -> None:
+        """`edges` holds the start, stop, low and high edge of each. Labels go in order."""
+        self._keys, self._signals, self._edges, self._selected = keys, signals, edges, selected
+        self.update()
+
+    def boundingRect(self) -> QRectF:
+        return self.viewRect() or QRectF()
+
+    def viewTransformChanged(self) -> None:
+        super().viewTransformChanged()
+        self.prepareGeometryChange()
+
+    def _pixels(self) -> tuple[np.ndarray, int, int]:
+        """Each box as a `Rect` from the view's top left corner, and the view's size."""
+        view = self.getViewBox()
+        (low, high), (start, stop) = view.viewRange()
+        width, height = int(view.width()), int(view.height())
+        x = (self._edges[:, 2:] - low) * (width / (high - low))
+        y = (stop - self._edges[:, :2]) * (height / (stop - start))
+        corners = np.stack([x[:, 0], y[:, 1], x[:, 1], y[:, 0]], axis=1).round()
+        corners += np.array([-1, -1, 1, 1]) * MARGIN_PX
+        return corners.clip(-9, [width + 9, height + 9] * 2).astype(int), width, height
+
+    def key_at(self, point: QPointF) -> int | None:
+        """The signal whose label or box is at this point of the scene; of several, the smallest."""
+        point = self.getViewBox().mapFromScene(point)
+        x, y = point.x(), point.y()
+        for key, _, (left, top, right, bottom) in self.labels:
+            if left <= x <= right and top <= y <= bottom:
+                return key
+        left, top, right, bottom = self._pixels()[0].T
+        hit = np.flatnonzero(
+            (left - 1 <= x) & (x <= right + 1) & (top - 1 <= y) & (y <= bottom + 1)
+        )
+        # Between neighbours whose margins overlap, the nearer wins.
+        cost = (right - left + np.abs(left + right - 2 * x)) * (bottom - top)
+        return self._keys[hit[cost[hit].argmin()]] if len(hit) and self.isVisible() else None
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        corners, width, height = self._pixels()
+        boxes = corners.tolist()
+        corner = painter.transform().map(self.mapFromScene(self.getViewBox().scenePos()))
+        painter.resetTransform()
+        painter.translate(round(corner.x()), round(corner.y()))
+        colour = QColor(style.BOX)
+        if np.sum(corners[:, 3] - corners[:, 1]) * CROWDED_PX > width * height:
+            colour.setAlpha(50)
+        painter.setPen(colour)
+        rects = [QRectF(a, b, c - a, d - b) for a, b, c, d in boxes]
+        if rects:
+            painter.drawRects(rects)
+        choices = [
+            (str(one.id), f"{one.id}: {(one.protocol or one.name)[:MAX_NAME]}")
+            for one in self._signals
+        ]
+        sizes = (_size(texts[1]) for texts in choices)
+        if sum(across * down for across, down in sizes) > LABEL_SHARE * width * height:
+            choices = [
+                texts if key == self._selected else texts[:1]  # type: ignore[misc]
+                for key, texts in zip(self._keys, choices, strict=True)
+            ]
+        placed = place_labels(boxes, choices, width, height, self.tiers)
+        self.labels = [(self._keys[k], text, rect) for k, text, rect in placed]
+        if self._selected in self._keys:
+            painter.setPen(pg.mkPen(style.SELECTED, width=2))
+            painter.drawRect(rects[self._keys.index(self._selected)])
+        for key, text, rect in self.labels:
+            painter.drawPixmap(rect[0], rect[1], label_image(text, key == self._selected))
