@@ -33,7 +33,7 @@ def test_the_plot_has_a_box_around_each_signal_with_its_id(mstff, tmp_path, monk
 
 
 @pytest.mark.parametrize("kind", ["steady", "bursts"])
-def test_each_of_300_boxes_gets_a_label_that_touches_it_and_no_other_label(kind):
+def test_each_of_300_boxes_that_has_room_gets_a_label_that_hides_no_other(kind):
     rng, records = np.random.default_rng(0), []
     for k in range(300):
         span_s = (0, 10) if kind == "steady" else (rng.uniform(0, 9.9), 0.1)
@@ -41,12 +41,18 @@ def test_each_of_300_boxes_gets_a_label_that_touches_it_and_no_other_label(kind)
     canvas = plot.drawn(Picture(np.zeros((4, 4), np.float32), 0, 10, 0, 2.4e6), records)
     canvas.grab()
     labels = canvas.boxes.labels
-    assert sorted(key for key, *_ in labels) == list(range(300))
     assert all(text in (f"{key}: NBFM", str(key)) for key, text, _ in labels)
     assert sum("NBFM" in text for _, text, _ in labels) > 200
     rects = {key: QRect(a, b, c - a, d - b) for key, _, (a, b, c, d) in labels}
     assert not any(a.intersects(b) for a, b in itertools.combinations(rects.values(), 2))
+    boxes = []
     for r in records:
         corners = (r.center_hz - 3e3, r.start_s + r.duration_s), (r.center_hz + 3e3, r.start_s)
-        box = QRect(*(canvas.view.mapFromView(QPointF(*one)).toPoint() for one in corners))
-        assert box.adjusted(-7, -7, 7, 7).intersects(rects[r.id])
+        boxes.append(QRect(*(canvas.view.mapFromView(QPointF(*one)).toPoint() for one in corners)))
+    for key, box in enumerate(boxes):
+        if key in rects:
+            assert box.adjusted(-9, -9, 9, 9).intersects(rects[key])
+        else:  # hemmed in by two others
+            assert kind == "bursts"
+            assert sum(map(box.adjusted(-40, -30, 40, 30).intersects, boxes)) > 2
+        assert kind == "steady" or not any(one.contains(box) for one in rects.values())

@@ -15,6 +15,7 @@ from mstff.records import Record
 
 MARGIN_PX = 2  # between a signal and its box, so that the box hides none of it
 CELL_PX = 4  # the height of a row in the map of what labels have taken
+SMALL_PX = 40  # a label could hide all of a smaller box
 LABEL_SHARE = 0.3  # of the picture; if whole labels would cover more, only ids are written
 CROWDED_PX = 12  # with less width than this for each box, their lines are drawn faint
 MAX_NAME = 24  # characters of a user's name for a class
@@ -56,6 +57,11 @@ def place_labels(
     gets a longer one. Gives the place of each labelled box in `boxes`, its text, and its rectangle.
     """
     taken = [0] * (height // CELL_PX + 2)  # for each row, a bit for each pixel
+    for left, top, right, bottom in boxes:  # no label may hide a small box
+        if max(right - left, bottom - top) < SMALL_PX and left + right >= 0:
+            row = (top + bottom - CELL_PX) // (2 * CELL_PX)
+            for near in range(max(row, 0), min(row + 2, len(taken))):
+                taken[near] |= 1 << (left + right) // 2
     placed: dict[int, tuple[int, str, Rect]] = {}
     for turn in range(max(map(len, choices), default=0)):
         for k, texts in enumerate(choices):
@@ -84,9 +90,11 @@ def _free_place(
         if 0 <= x <= width - across:
             bits = ((2 << across) - 1) << x
             for y in ys:
-                # Labels are all as tall, so any that overlaps this one has its top or its foot.
+                row = y // CELL_PX  # all that is taken is two rows tall or more
                 if 0 <= y <= lowest and not (
-                    taken[y // CELL_PX] & bits or taken[(y + down - 1) // CELL_PX] & bits
+                    taken[row] & bits
+                    or taken[row + 2] & bits
+                    or taken[(y + down - 1) // CELL_PX] & bits
                 ):
                     return x, y, x + across, y + down
     return None
@@ -100,7 +108,7 @@ def _places(
     right, bottom = min(box[2], width), min(box[3], height)
     middle = min(max((left + right - across) // 2, 0), width - across)
     pitch = -(-down // CELL_PX) * CELL_PX + CELL_PX
-    inside, ends = range(bottom - down, top, -pitch)[:tiers], (bottom + 1, top - down)
+    inside, ends = range(bottom - down, top, -pitch)[:tiers], (bottom + CELL_PX, top - down - 2)
     if bottom - top > height / 3:
         yield middle, (ends[0], *inside, ends[1])
         return

@@ -64,8 +64,8 @@ class Inspector(QWidget):
         layout.addWidget(self.title)
         layout.addWidget(self.facts)
         layout.addWidget(self._make_plots(), 1)
-        layout.addLayout(buttons)
         layout.addWidget(self.note)
+        layout.addLayout(buttons)
         self.select(None)
 
     def _make_plots(self) -> QWidget:
