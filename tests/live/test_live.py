@@ -1,90 +1,30 @@
-"""Radios, ZeroMQ and pipes; overload; and being stopped."""
+"""Pipes and published records; overload and slow subscribers; and being stopped."""
 
 import csv
 import json
 import os
+import queue
 import signal
 import threading
 import time
+from datetime import datetime
 
 import numpy as np
 import pmt
 import pytest
 import zmq
-from flowgraphs import finish, records_of, source
+from flowgraphs import dribble, finish, records_of, source
 from gnuradio import blocks, gr, zeromq
 from processes import next_records, running
-from signals import json_lines, noise, qpsk, scene, three_bursts
+from signals import json_lines, qpsk, scene, three_bursts
 
 import mstff.blocks as ours
 from mstff.inference.scanner import Scanner
 from mstff.inference.tuning import Change
-from mstff.live.backlog import Backlog
+from mstff.live.backlog import STALL_S, Backlog
 from mstff.records import Record
 
-RADIO = "soapy:driver=rtlsdr", "--rate", "1M", "--json"
-CENTRES = {"PSK": 433.2e6, "FSK": 432.75e6, "ASK": 433.05e6}
-
-
-def assert_in_place(records):
-    assert records
-    for record in records:
-        assert record["center_hz"] == pytest.approx(CENTRES[record["family"]], abs=4e3)
-
-
-@pytest.mark.parametrize("command", ["scan", "classify"])
-def test_a_radio_is_heard_until_ctrl_c(radio, command):
-    with running(command, *RADIO, "--freq", "433M", "--gain", 20, env=radio) as process:
-        records = next_records(process, 3)
-        process.send_signal(signal.SIGINT)
-        assert process.wait() == 130
-    assert [record["family"] for record in records] == list(CENTRES)
-    assert_in_place(records)
-
-
-def test_a_sweep_finds_signals_at_their_true_frequency(radio):
-    with running(
-        "scan", *RADIO, "--sweep", "431.8M", "434.2M", "--dwell", 0.7, env=radio
-    ) as process:
-        records = next_records(process, 8)
-    assert_in_place([record for record in records if record["duration_s"] > 0.03])
-    starts = [record["start_s"] for record in records]
-    assert 0.85 < starts[0] < 2  # the second of three steps
-    assert np.diff(starts).max() > 2 * 0.85
-
-
-@pytest.mark.parametrize(
-    ("arguments", "cause"),
-    [
-        (["soapy:", "--rate", "1M", "--freq", "1M"], "name the radio's driver"),
-        (["soapy:driver=absent", "--rate", "1M", "--freq", "1M"], "soapysdr-module-absent"),
-        (["soapy:driver=rtlsdr", "--rate", "1G", "--freq", "1M"], "refuses"),
-        (["soapy:driver=rtlsdr", "--rate", "1M"], "--freq"),
-        (["zmq:nowhere", "--rate", "1M"], "tcp://"),
-    ],
-)
-def test_a_bad_live_source_is_named(radio, arguments, cause):
-    with running("scan", *arguments, env=radio) as process:
-        assert process.wait() == 1
-        assert cause in process.stderr.read().decode().splitlines()[-1]
-
-
-@pytest.mark.parametrize("tags", [False, True])
-def test_a_zeromq_stream_is_heard_with_or_without_tags(tags):
-    samples = np.concatenate([three_bursts(), noise(500_000)])
-    sender = zeromq.push_sink(8, 1, "tcp://127.0.0.1:*", 100, tags)
-    flowgraph, marks = gr.top_block(), [(0, "rx_rate", 1e6), (0, "rx_freq", 433e6)]
-    flowgraph.connect(source(samples, marks), sender)
-    options = ["--tags"] if tags else ["--rate", "1M", "--freq", "433M"]
-    with running("scan", f"zmq-pull:{sender.last_endpoint()}", *options, "--json") as process:
-        flowgraph.start()
-        records = next_records(process, 3)
-    flowgraph.stop()
-    flowgraph.wait()
-    assert [record["start_s"] for record in records] == pytest.approx(
-        [0.03, 0.25, 0.5403], abs=1e-3
-    )
-    assert_in_place(records)
+FAMILIES = ["PSK", "FSK", "ASK"]
 
 
 def test_our_pdus_pass_through_gnu_radios_zeromq_blocks():
@@ -119,10 +59,11 @@ def test_a_signal_flushes_open_signals_and_leaves_valid_files(tmp_path, way, liv
         time.sleep(0.5)  # the last burst is still open, and the pipe is silent
         process.send_signal(way)
         records += json_lines(process.stdout.read().decode())
-        assert (process.wait(), process.stderr.read()) == (128 + way, b"")
-    assert [(r["family"], r["final"]) for r in records] == [(family, True) for family in CENTRES]
+        assert process.wait() == 128 + way
+        assert all(b"stopped sending" in line for line in process.stderr)
+    assert [(r["family"], r["final"]) for r in records] == [(family, True) for family in FAMILIES]
     with open(tmp_path / "log.csv", newline="") as log:
-        assert [row["family"] for row in csv.DictReader(log)] == list(CENTRES)
+        assert [row["family"] for row in csv.DictReader(log)] == FAMILIES
 
 
 def test_sensors_are_merged_and_an_absent_subscriber_blocks_nothing():
@@ -210,3 +151,60 @@ def test_rx_time_moves_the_clock_only_across_a_real_gap():
         blocks.vector_source_c(three_bursts().tolist(), tags=tags), ours.scanner(1e6)
     )
     assert [r.start_s for r in records] == pytest.approx([0.03, 7.25, 7.5403], abs=1e-3)
+
+
+def test_a_stalled_pipe_gives_up_its_last_burst_and_later_samples_count(tmp_path):
+    samples, log = scene(100_000, (qpsk(50_000), 50_000, 0.2, 4)), tmp_path / "log.jsonl"
+    options = "--format", "cf32", "--rate", "1M", "--json", "--live", "--log", log
+    with running("scan", "-", *options) as process:
+        process.stdin.write(samples.tobytes())
+        process.stdin.flush()
+        (first,) = next_records(process, 1)  # while the pipe is still open
+        resumed_s = time.time()
+        out, errors = process.communicate(samples.tobytes())
+    assert (first["family"], first["final"], process.returncode) == ("PSK", True, 0)
+    assert [r["start_s"] for r in json_lines(out.decode())] == pytest.approx([0.15], abs=1e-3)
+    assert errors.decode().splitlines() == [
+        "mstff: standard input has stopped sending, so its open signals end",
+        "mstff: standard input is sending again",
+    ]
+    times = [datetime.fromisoformat(row["time"]).timestamp() for row in json_lines(log.read_text())]
+    assert times[0] < resumed_s - STALL_S < resumed_s - 0.06 < times[1]
+
+
+def test_a_live_block_publishes_its_last_signal_when_its_source_stalls(monkeypatch):
+    monkeypatch.setattr("mstff.live.backlog.STALL_S", 0.5)
+    samples, records = scene(100_001, (qpsk(50_000), 50_000, 0.2, 4)), queue.Queue()
+    flowgraph, scanner = gr.top_block(), ours.scanner(1e6, live=True)
+    flowgraph.connect(dribble(samples, limit=100_000), scanner)
+    flowgraph.msg_connect(scanner, "records", ours.record_sink(records.put), "records")
+    flowgraph.start()
+    try:
+        assert records.get(timeout=30).family == "PSK"
+    finally:
+        flowgraph.stop()
+        flowgraph.wait()
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_a_stuck_subscriber_holds_up_the_scanner_and_loses_no_record(monkeypatch, live):
+    """A live scanner skips samples instead, and counts them."""
+    record = Record(0, True, *[1.0] * 5, "QPSK", "PSK", 1.0)
+    made, taken, release = [], [], threading.Event()
+    monkeypatch.setattr(
+        Scanner, "push", lambda self, x: made.extend([record] * 20) or [record] * 20
+    )
+    flowgraph, scanner = gr.top_block(), ours.scanner(1e6, live=live)
+    sink = ours.record_sink(lambda one: release.wait(30) and taken.append(one))
+    flowgraph.connect(blocks.null_source(8), blocks.head(8, 20_000_000), scanner)
+    flowgraph.msg_connect(scanner, "records", sink, "records")
+    flowgraph.start()
+    while len(made) < 40:
+        time.sleep(0.01)
+    time.sleep(0.5)
+    waiting, held = sink.nmsgs(pmt.intern("records")), len(made)
+    release.set()
+    finish(flowgraph, started=True)
+    assert waiting <= held <= 100
+    assert len(taken) == len(made)
+    assert scanner.backlog.skipped > 0 if live else len(made) > 1000

@@ -35,7 +35,6 @@ def rows_of(path):
         return list(csv.DictReader(file))
 
 
-@pytest.mark.xfail(reason="a CSV log of version 1 is refused since records gained fields")
 @pytest.mark.parametrize("name", ["log.csv", "log.jsonl"])
 def test_a_log_is_added_to_and_keeps_its_records(mstff, tmp_path, name):
     log = Path(shutil.copy(FOLDER / name, tmp_path))

@@ -41,6 +41,8 @@ COMMANDS = (
 def main(arguments: Sequence[str] | None = None) -> int:
     # Our matrices are small, and BLAS's idle threads would spin on the engine's cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # GNU Radio would log to standard output, among the records.
+    os.environ.setdefault("GR_CONF_LOG_LOG_FILE", "stderr")
     parser = Parser(prog="mstff", description="Tell what is on the air.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")

@@ -54,6 +54,10 @@ def positive(text: str) -> float:
     return value
 
 
+def patience(text: str) -> float:
+    return float(text) if text in ("0", "inf") else positive(text)
+
+
 def seed(text: str) -> int:
     return 0 if text == "0" else count(text)
 
@@ -69,12 +73,17 @@ def add_source(parser: argparse.ArgumentParser) -> None:
 
 def add_live(parser: argparse.ArgumentParser) -> "argparse._ArgumentGroup":
     sources = (
-        "SOURCE may also be soapy:driver=NAME, zmq:tcp://HOST:PORT or zmq-pull:tcp://HOST:PORT"
+        "SOURCE may also be soapy:driver=NAME, rtl_tcp:HOST:PORT, zmq:tcp://HOST:PORT or"
+        " zmq-pull:tcp://HOST:PORT"
     )
     group = parser.add_argument_group("live sources", sources)
-    group.add_argument("--live", action="store_true", help="skip samples rather than stall a pipe")
-    group.add_argument("--gain", type=float, help="a radio's, in dB; default: automatic")
-    group.add_argument("--tags", action="store_true", help="the ZeroMQ sink passes tags")
+    add = group.add_argument
+    add("--live", action="store_true", help="skip samples rather than stall a pipe")
+    add("--gain", type=float, help="a radio's, in dB; default: automatic, if it has that")
+    add("--ppm", type=float, help="by which a radio's crystal runs fast, as for rtl_sdr -p")
+    add("--tags", action="store_true", help="take the rate from the ZeroMQ sink's rx_rate tag")
+    waits = "for a lost source to come back, or inf; default: 10 for SoapySDR, else 60"
+    add("--wait", type=patience, metavar="SECONDS", help=waits)
     return group
 
 

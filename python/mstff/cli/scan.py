@@ -13,8 +13,8 @@ from mstff.query import EVERYTHING, RANK_NAMES, Query
 from mstff.records import Record
 
 if TYPE_CHECKING:
+    from mstff.cli.sources import Source
     from mstff.formats.outputs import Output
-    from mstff.inference.tuning import Tuning
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -64,7 +64,7 @@ def run(args: argparse.Namespace) -> None:
     classifier = load_model(args.model or SIGNAL_MODEL, args.device)
     query.check(classifier.names)
     with opened(args) as source, ExitStack() as stack:
-        outputs = [stack.enter_context(closing(one)) for one in _outputs(args, source.tuning)]
+        outputs = [stack.enter_context(closing(one)) for one in _outputs(args, source)]
         stream = source.events
         if args.plot:
             from mstff.gui.plot import Plot
@@ -78,12 +78,12 @@ def run(args: argparse.Namespace) -> None:
             print("No signals found.")
 
 
-def _outputs(args: argparse.Namespace, tuning: "Tuning") -> Iterator["Output"]:
+def _outputs(args: argparse.Namespace, source: "Source") -> Iterator["Output"]:
     """Each is imported only if it is wanted, to keep start-up short."""
     from mstff.formats.outputs.log import Log
     from mstff.formats.outputs.stamp import Origin
 
-    origin = Origin(args.source)
+    origin = Origin(args.source, clock=source.utc_s)
     if args.annotate:
         from mstff.formats.outputs.annotations import Annotations
 

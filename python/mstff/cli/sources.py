@@ -1,13 +1,13 @@
 """A command's SOURCE as a stream of events, which a signal ends cleanly."""
 
 import argparse
+import os
 import signal
 import sys
 import threading
-import time
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mstff.cli import options
 from mstff.errors import InputError, Stopped
@@ -15,15 +15,22 @@ from mstff.formats.sources import Segment
 from mstff.inference.stage import Event, Stage, events, hear
 from mstff.inference.tuning import Change, Tuning
 from mstff.live.backlog import Backlog
-from mstff.live.sweep import Sweep, centres
+from mstff.live.notice import log
 
-RADIOS = ("soapy", "zmq", "zmq-pull")
-REPORT_S = 10
+if TYPE_CHECKING:
+    from mstff.receivers.link import Receiver
+
+TUNABLE = ("soapy", "rtl_tcp")
+RADIOS = (*TUNABLE, "zmq", "zmq-pull")
+FIRST_SAMPLES_S = 3.0  # a pipe's writer may take a second or two to start
 
 
 class Source(NamedTuple):
+    """An open SOURCE."""
+
     tuning: Tuning  # at the start
     events: Iterable[Event]  # a radio starts when these are first asked for
+    utc_s: Callable[[float], float | None]  # a record's `start_s` as seconds since 1970, if known
 
 
 @contextmanager
@@ -31,48 +38,92 @@ def opened(args: argparse.Namespace) -> Iterator[Source]:
     """After Ctrl-C or SIGTERM the stream ends, the caller finishes, and then the command exits."""
     kind = args.source.partition(":")[0]
     sweep = getattr(args, "sweep", None)
-    if kind != "soapy" and (sweep or args.gain is not None):
-        raise InputError("--sweep and --gain are for a radio, such as soapy:driver=rtlsdr")
+    if kind not in TUNABLE and (sweep or args.gain is not None or args.ppm is not None):
+        raise InputError("--sweep, --gain and --ppm are for a radio, such as soapy:driver=rtlsdr")
     with ExitStack() as stack:
         if kind in RADIOS:
-            tuning, backlog, running = _radio(args, sweep)
+            tuning, backlog, running = _receiving(args, sweep, stack)
         else:
-            segments = options.segments(args)
-            tuning, backlog = Tuning(*segments[0][:2]), Backlog(segments[0].rate_hz)
+            segments = _segments(args)
+            name = "standard input" if args.source == "-" else args.source
+            tuning, backlog = Tuning(*segments[0][:2]), Backlog(segments[0].rate_hz, name)
             running = _reading(segments, backlog)
         live = kind in RADIOS or args.live
         stopper = stack.enter_context(_stopping())
-        stream = _reported(backlog, running, stack) if live else events(segments)
-        yield Source(tuning, stopper.until_stopped(stream))
+        stream = _started(backlog, running, stack) if live else events(segments)
+        yield Source(tuning, stopper.until_stopped(stream), backlog.utc_s)
         backlog.check()
     if stopper.signal:
         raise Stopped(stopper.signal)
 
 
-def _radio(args: argparse.Namespace, sweep: list[float] | None) -> tuple[Tuning, Backlog, Any]:
-    from mstff.blocks.runtime.retuning import Retuning
-    from mstff.flowgraphs import radio
+def _segments(args: argparse.Namespace) -> list[Segment]:
+    """Opening a pipe waits for its first samples."""
+    timer = threading.Timer(FIRST_SAMPLES_S, log.warning, ["mstff: waiting for the first samples"])
+    if args.live:
+        timer.start()
+    try:
+        return options.segments(args)
+    finally:
+        timer.cancel()
 
+
+def _receiver(args: argparse.Namespace, sweep: list[float] | None) -> "Receiver":
     kind, _, address = args.source.partition(":")
-    if args.rate is None and not (args.tags and kind != "soapy"):
+    if args.rate is None and (kind in TUNABLE or not args.tags):
         raise InputError(f"{args.source} does not give its sample rate: pass --rate, such as 2.4M")
-    rate_hz, center_hz = 0.0 if args.rate is None else Tuning(args.rate).rate_hz, args.freq or 0.0
-    if kind == "soapy":
-        if (args.freq is None) == (sweep is None):
-            raise InputError("tune the radio with either --freq or --sweep, as in --freq 433.92M")
-        center_hz = centres(sweep[0], sweep[1], rate_hz)[0] if sweep else center_hz
-        source = radio.soapy_source(address, rate_hz, center_hz, args.gain)
-        rate_hz, center_hz = source.get_sample_rate(0), source.get_frequency(0)
-    else:
-        source = radio.zeromq_source(address, kind == "zmq-pull", args.tags)
-    retuning = Retuning(rate_hz, center_hz)
+    rate_hz = 0.0 if args.rate is None else Tuning(args.rate).rate_hz
+    if kind not in TUNABLE:
+        from mstff.receivers.zeromq import ZeroMq
+
+        return ZeroMq(address, kind == "zmq-pull", rate_hz, args.freq or 0.0)
+    if (args.freq is None) == (sweep is None):
+        raise InputError("tune the radio with either --freq or --sweep, as in --freq 433.92M")
+    from mstff.receivers.radio import Settings
+
+    settings = Settings(rate_hz, sum(sweep) / 2 if sweep else args.freq, args.gain, args.ppm)
+    if kind == "rtl_tcp":
+        from mstff.receivers.rtl_tcp import RtlTcp
+
+        return RtlTcp(address, settings)
+    _keep_stdout_for_records()
+    from mstff.receivers.soapy import SoapyRadio
+
+    return SoapyRadio(address, settings)
+
+
+def _keep_stdout_for_records() -> None:
+    """What a driver prints goes to standard error from now on, even as the process ends."""
+    if sys.__stdout__ is sys.stdout:
+        sys.stdout = os.fdopen(os.dup(1), "w")
+        os.dup2(2, 1)
+
+
+def _receiving(
+    args: argparse.Namespace, sweep: list[float] | None, stack: ExitStack
+) -> tuple[Tuning, Backlog, AbstractContextManager[None]]:
+    """A radio's samples pass a gap finder, any sweep and a clipping alarm on their way."""
+    from mstff.live.clock import GapFinder
+    from mstff.live.sweep import Sweep, centres
+    from mstff.receivers.link import Link
+    from mstff.receivers.radio import ClipAlarm, Radio
+
+    receiver = _receiver(args, sweep)
+    stack.callback(receiver.close)
+    receiver.open()
+    rate_hz = receiver.rate_hz
     stage: Stage[Any]
-    stage = backlog = Backlog(retuning.initial.rate_hz)
-    backlog.retune(Change(retuning.initial.rate_hz, center_hz))
-    if sweep:
-        steps = centres(sweep[0], sweep[1], rate_hz)
-        stage = Sweep(radio.tuner(source), steps, rate_hz, args.dwell, backlog)
-    return retuning.initial, backlog, radio.playing(source, retuning, stage, backlog)
+    stage = backlog = Backlog(rate_hz, receiver.name)
+    backlog.retune(Change(rate_hz, receiver.center_hz))
+    if isinstance(receiver, Radio):
+        stage = ClipAlarm(stage)
+        if sweep:
+            steps = centres(sweep[0], sweep[1], receiver.usable * rate_hz)
+            receiver.check_frequencies(*steps)
+            stage = Sweep(receiver.tune, steps, rate_hz, args.dwell, receiver.settling_s, stage)
+        stage = GapFinder(rate_hz, stage, receiver.jitter_s)
+    link = Link(receiver, stage, backlog, receiver.patience_s if args.wait is None else args.wait)
+    return Tuning(rate_hz, receiver.center_hz), backlog, link.running()
 
 
 @contextmanager
@@ -89,21 +140,12 @@ def _reading(segments: list[Segment], backlog: Backlog) -> Iterator[None]:
     yield
 
 
-def _reported(backlog: Backlog, running: Any, stack: ExitStack) -> Iterator[Event]:
-    reported, due = 0, 0.0
-
-    def report() -> None:
-        nonlocal reported, due
-        if backlog.skipped > reported:
-            reported, due = backlog.skipped, time.monotonic() + REPORT_S
-            print(f"mstff: {backlog.summary()}", file=sys.stderr)
-
-    stack.callback(report)
+def _started(
+    backlog: Backlog, running: AbstractContextManager[None], stack: ExitStack
+) -> Iterator[Event]:
+    stack.callback(backlog.report, last=True)
     stack.enter_context(running)
-    for event in backlog:
-        yield event
-        if time.monotonic() > due:
-            report()
+    yield from backlog
 
 
 class _Stopper:

@@ -8,27 +8,35 @@ from typing import Any
 from mstff.dsp.types import Samples
 from mstff.inference.stage import Event
 from mstff.inference.tuning import BREAK, Change
+from mstff.live.clock import Arrivals
+from mstff.live.notice import Notice, log
 
-SECONDS = 1.0
-SAMPLES = (1 << 20, 1 << 23)  # at least and at most
+ROOM_S = 1.0
+MIN_ROOM, MAX_ROOM = 1 << 20, 1 << 23  # samples
+STALL_S = 1.5  # thrice the wait for an RTL-SDR's buffer at its lowest rate
 
 
 class Backlog:
-    """One thread pushes and another iterates. Always, received = heard + skipped + waiting.
+    """One thread pushes and another iterates. Always, received = heard + skipped + waiting samples.
 
     Once full, it skips until it is empty, since one long stretch shows more than many short ones.
+    When samples stop for `STALL_S`, it gives a break, which ends the open signals. It warns of
+    both, under `name`. `utc_s` turns a time in the stream into seconds since 1970.
     """
 
-    def __init__(self, rate_hz: float) -> None:
-        self.received = self.heard = self.skipped = self.waiting = 0  # samples
-        self._rate_hz = rate_hz
+    def __init__(self, rate_hz: float, name: str = "the source") -> None:
+        self.received = self.heard = self.skipped = self.waiting = 0
+        self._rate_hz, self._name = rate_hz, name
+        self._arrivals, self._notice = Arrivals(rate_hz), Notice()
+        self.utc_s = self._arrivals.utc_s
         self._events: deque[Event] = deque()
         self._changed = threading.Condition()
         self._skipping = self._closed = False
         self._error: BaseException | None = None
 
     def push(self, samples: Samples) -> list[Any]:
-        room = min(max(SECONDS * self._rate_hz, SAMPLES[0]), SAMPLES[1])
+        """Queue a copy of `samples`, or count them as skipped. It never waits."""
+        room = min(max(ROOM_S * self._rate_hz, MIN_ROOM), MAX_ROOM)
         with self._changed:
             self.received += len(samples)
             self._skipping = self.waiting > (0 if self._skipping else room)
@@ -37,13 +45,16 @@ class Backlog:
                 self.retune(Change(lost_s=len(samples) / self._rate_hz))
             elif len(samples):
                 self.waiting += len(samples)
+                self._arrivals.count(len(samples))
                 self._events.append(samples.copy())
                 self._changed.notify()
         return []
 
     def retune(self, change: Change = BREAK) -> list[Any]:
+        """Queue a break. Breaks with no samples between them become one."""
         with self._changed:
             self._rate_hz = change.rate_hz or self._rate_hz
+            self._arrivals.retune(change)
             if self._events and isinstance(last := self._events[-1], Change):
                 self._events[-1] = last.then(change)
             else:
@@ -63,18 +74,37 @@ class Backlog:
             raise self._error
 
     def __iter__(self) -> Iterator[Event]:
-        while True:
-            with self._changed:
-                self._changed.wait_for(lambda: self._events or self._closed)
-                if not self._events:
-                    self._closed = False
-                    return
-                event = self._events.popleft()
-                count = 0 if isinstance(event, Change) else len(event)
-                self.waiting -= count
-                self.heard += count
+        flowing = stalled = False
+        while (event := self._next(STALL_S if flowing else None)) is not None:
+            if event is _STALL:
+                log.warning("mstff: %s has stopped sending, so its open signals end", self._name)
+                stalled = True
+            elif stalled and not isinstance(event, Change):
+                log.warning("mstff: %s is sending again", self._name)
+                stalled = False
+            flowing = not stalled and bool(self.heard)
             yield event
+            self.report()
 
-    def summary(self) -> str:
-        counts = f"{self.skipped:,} of {self.received:,} samples"
-        return f"skipped {counts} ({self.skipped / max(self.received, 1):.1%}) to keep up"
+    def _next(self, timeout_s: float | None) -> Event | None:
+        with self._changed:
+            if not self._changed.wait_for(lambda: self._events or self._closed, timeout_s):
+                return _STALL
+            if not self._events:
+                self._closed = False  # a flowgraph may start again
+                return None
+            event = self._events.popleft()
+            count = 0 if isinstance(event, Change) else len(event)
+            self.waiting -= count
+            self.heard += count
+            return event
+
+    def report(self, last: bool = False) -> None:
+        """Warn of newly skipped samples: now and then, or at once if this is the `last` time."""
+        if self._notice.is_due(self.skipped, last):
+            counts = f"{self.skipped:,} of {self.received:,} samples"
+            share = self.skipped / self.received
+            log.warning("mstff: skipped %s (%.1f%%) to keep up", counts, 100 * share)
+
+
+_STALL = Change()

@@ -1,4 +1,4 @@
-"""Step a radio across a range that is wider than it can hear at once."""
+"""Step a radio across a range that is wider than it can receive at once."""
 
 import itertools
 import math
@@ -11,20 +11,22 @@ from mstff.errors import InputError
 from mstff.inference.stage import Stage
 from mstff.inference.tuning import BREAK, Change
 
-USABLE = 0.8  # of the sample rate, since a receiver's filter takes the edges
-SETTLING_S = 0.15  # the tuner locks, and the driver's buffers empty
 MAX_STEPS = 100_000
 
 
-def centres(low_hz: float, high_hz: float, rate_hz: float) -> list[float]:
-    steps = math.ceil((high_hz - low_hz) / (USABLE * rate_hz))
+def centres(low_hz: float, high_hz: float, step_hz: float) -> list[float]:
+    """The fewest evenly spaced tunings, in Hz, that cover a range with at most `step_hz` each."""
+    steps = math.ceil((high_hz - low_hz) / step_hz)
     if not 1 <= steps <= MAX_STEPS:
         raise InputError(f"cannot sweep {low_hz:g} to {high_hz:g} Hz: give a range, low end first")
     return [round(low_hz + (k + 0.5) * (high_hz - low_hz) / steps) for k in range(steps)]
 
 
 class Sweep:
-    """Passes on `dwell_s` of samples from each centre in turn, and nothing heard in between."""
+    """Passes on `dwell_s` of samples from each centre in turn, after dropping `settling_s` of them.
+
+    `tune` takes a centre in Hz, and gives the one that the radio took.
+    """
 
     def __init__(
         self,
@@ -32,19 +34,25 @@ class Sweep:
         centres_hz: list[float],
         rate_hz: float,
         dwell_s: float,
+        settling_s: float,
         onward: Stage[Any],
     ) -> None:
         self._tune, self._centres = tune, itertools.cycle(centres_hz)
         self._rate_hz, self._dwell, self._onward = rate_hz, math.ceil(dwell_s * rate_hz), onward
+        self._settling_s = settling_s
         self._step()
 
     def _step(self) -> None:
         self._onward.retune(Change(center_hz=self._tune(next(self._centres))))
-        self._settled_at, self._discarded = time.monotonic() + SETTLING_S, 0
+        self._settled_at, self._discarded = time.monotonic() + self._settling_s, 0
         self._left = self._dwell
 
     def push(self, samples: Samples) -> list[Any]:
-        if self._discarded < SETTLING_S * self._rate_hz or time.monotonic() < self._settled_at:
+        """Take the radio's next samples."""
+        if self._left <= 0:  # the last retune failed, and the radio has been opened again
+            self._step()
+        stale = self._discarded < self._settling_s * self._rate_hz
+        if stale or time.monotonic() < self._settled_at:
             self._discarded += len(samples)
             return self._onward.retune(Change(lost_s=len(samples) / self._rate_hz))
         self._onward.push(samples[: self._left])
@@ -55,4 +63,5 @@ class Sweep:
         return []
 
     def retune(self, change: Change = BREAK) -> list[Any]:
-        return self._onward.retune(change._replace(center_hz=None))
+        """Pass on a break."""
+        return self._onward.retune(change)

@@ -1,6 +1,5 @@
 """What every Python block needs to be safe in a flowgraph. Each class mixes into a gr block."""
 
-import logging
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -14,14 +13,15 @@ from gnuradio import gr
 
 from mstff.blocks.runtime.messages import Pmt
 from mstff.errors import InputError
+from mstff.live.notice import Notice, log
 
 Buffers = list[np.ndarray]
 WORK_DONE = -1
 LARGE_INPUT = 1 << 18  # samples
 LARGE_OUTPUT = 4096  # windows
-MAX_WAITING = 256  # PDUs
+MAX_WAITING = 32  # PDUs ahead of one of our blocks, before their sender waits
+MAX_LIVE_WAITING = 256  # PDUs ahead of a live block, before it skips them
 
-_log = logging.getLogger("mstff")
 _alive: list["Guarded"] = []
 
 
@@ -45,7 +45,7 @@ class Guarded(gr.gateway.gateway_block):
         except Exception as error:
             self.error = error
             trace = not isinstance(error, InputError | OSError)
-            _log.error("mstff %s failed: %s", self.name(), error, exc_info=trace)
+            log.error("mstff %s failed: %s", self.name(), error, exc_info=trace)
 
     def handle_general_work(self, *args: Any) -> int:
         with self._reporting():
@@ -81,6 +81,7 @@ class Publisher(Guarded):
 
     The scheduler tells a block's subscribers that it is done, and only then calls its `stop`.
     So the subscribers are hidden from the scheduler, and are told by `stop`, after the last PDU.
+    GNU Radio's message queues have no bound, so it waits for a `Responder` that has fallen behind.
     """
 
     def _open_port(self, name: str) -> None:
@@ -115,10 +116,17 @@ class Publisher(Guarded):
             for subscriber in self._subscribers:
                 self.message_port_unsub(self._port, subscriber)
 
-    def _publish(self, messages: Iterable[Pmt]) -> None:
-        if messages := list(messages):
+    def _wait_for_room(self) -> None:
+        for responder in self._responders:
+            responder.wait_for_room()
+
+    def _publish(self, messages: Iterable[Pmt], wait: bool = True) -> None:
+        messages = list(messages)
+        for first in range(0, len(messages), MAX_WAITING):
+            if wait:
+                self._wait_for_room()
             with self._subscribed():
-                for message in messages:
+                for message in messages[first : first + MAX_WAITING]:
                     self.message_port_pub(self._port, message)
             for responder in self._responders:
                 responder.catch_up()
@@ -137,13 +145,14 @@ class Publisher(Guarded):
 class Responder(Publisher, gr.basic_block):
     """Answers each PDU with others. A PDU that it cannot use is reported and skipped.
 
-    GNU Radio's queue has no bound, so with `live`, PDUs past a backlog are counted and skipped.
+    With `live`, PDUs past a backlog are skipped, and counted in `skipped`.
     """
 
     made: ClassVar[list["Responder"]] = []
 
     def __init__(self, name: str, inlet: str, outlet: str, live: bool = False) -> None:
         self._live, self.skipped = live, 0
+        self._notice, self._took_one = Notice(), threading.Event()
         gr.basic_block.__init__(self, name, None, None)
         self._inlet = pmt.intern(inlet)
         self.message_port_register_in(self._inlet)
@@ -156,13 +165,25 @@ class Responder(Publisher, gr.basic_block):
         raise NotImplementedError
 
     def handle(self, message: Pmt) -> None:
-        if self._live and self.nmsgs(self._inlet) > MAX_WAITING:
+        """Answer one PDU."""
+        self._took_one.set()
+        if self._live and self.nmsgs(self._inlet) > MAX_LIVE_WAITING:
             self.skipped += 1
-            if self.skipped.bit_count() == 1:
-                _log.warning("mstff %s has skipped %d PDUs to keep up", self.name(), self.skipped)
-            return
-        with self._reporting():
-            self._publish(self._answer(message))
+        else:
+            with self._reporting():
+                self._publish(self._answer(message))
+        self._report()
+
+    def _report(self, last: bool = False) -> None:
+        if self._notice.is_due(self.skipped, last):
+            log.warning("mstff %s has skipped %d PDUs to keep up", self.name(), self.skipped)
+
+    def wait_for_room(self) -> None:
+        """Hold up a sender while the queue is full. A live block's fills only if it is stuck."""
+        room = 2 * MAX_LIVE_WAITING if self._live else MAX_WAITING
+        while not self._stopped and self.nmsgs(self._inlet) >= room:
+            self._took_one.wait(0.05)
+            self._took_one.clear()
 
     def start(self) -> bool:
         self._stopped = False
@@ -171,6 +192,7 @@ class Responder(Publisher, gr.basic_block):
     def stop(self) -> bool:
         self._stopped = True
         self.catch_up()
+        self._report(last=True)
         return super().stop()
 
     def catch_up(self) -> None:
@@ -190,7 +212,7 @@ def run(
     flowgraph: gr.top_block, blocks: Iterable[Guarded], tick: Callable[[], object] = lambda: None
 ) -> None:
     """Run to the end, or to Ctrl-C, and raise the first block's failure instead of logging it."""
-    _log.disabled = True
+    log.disabled = True
     flowgraph.start()
     with ThreadPoolExecutor(1) as waiter:
         try:
@@ -199,7 +221,7 @@ def run(
                 tick()
         finally:
             flowgraph.stop()
-            _log.disabled = False
+            log.disabled = False
     for block in blocks:
         if block.error:
             raise block.error

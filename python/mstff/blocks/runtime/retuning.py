@@ -1,7 +1,7 @@
 """Follow a receiver's tuning, from its tags and from a user's callbacks."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,10 +17,13 @@ CLOCK_SLACK_S = 1e-3  # an `rx_time` that is this close to the expected marks no
 
 
 class Retuning:
-    """A rate of 0 follows `rx_rate` tags. Any other wins over them, as they go stale in filters."""
+    """Turns the stream tags named in `tags`, and calls of its setters, into changes of tuning.
 
-    def __init__(self, rate_hz: float, center_hz: float) -> None:
-        self._follow_rate = not rate_hz
+    A `rate_hz` of 0 follows `rx_rate` tags. Any other wins over them, as they go stale in filters.
+    """
+
+    def __init__(self, rate_hz: float, center_hz: float, tags: Sequence[str] = BREAKS) -> None:
+        self._follow_rate, self._tags = not rate_hz, tags
         self.initial = Tuning(float(rate_hz or 1), float(center_hz))
         self._now = Change(self.initial.rate_hz, self.initial.center_hz)
         self._origin_s = np.inf  # the receiver's time at item 0, had there been no gaps
@@ -41,7 +44,7 @@ class Retuning:
     def tagged(self, tag: Any, samples_per_item: int = 1) -> list[Change]:
         """The change that a tag stands for, if any."""
         key = str(tag.key)
-        if key not in BREAKS or (key == "rx_rate" and not self._follow_rate):
+        if key not in self._tags or (key == "rx_rate" and not self._follow_rate):
             return []
         value = pmt.to_python(tag.value)
         if key == "rx_time":  # whole and fractional seconds

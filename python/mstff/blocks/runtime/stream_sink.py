@@ -1,13 +1,12 @@
 """The common part of blocks that take a complex stream and give only PDUs."""
 
-import logging
 import threading
-import time
 from collections import deque
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pmt
 from gnuradio import gr
 
 from mstff.blocks.runtime.base import WORK_DONE, Buffers, LargeInput, Publisher
@@ -15,12 +14,17 @@ from mstff.blocks.runtime.messages import Pmt
 from mstff.blocks.runtime.retuning import Retuning, Tuned
 from mstff.inference.stage import Stage, play
 from mstff.live.backlog import Backlog
+from mstff.live.clock import GapFinder
 
-REPORT_S = 10
+WAKE = pmt.intern("wake")
 
 
 class StreamSink(Tuned, LargeInput, Publisher, gr.basic_block):
-    """With `live`, the stage runs in a thread of its own, and `backlog` counts what it skips."""
+    """Pushes its input into `stage`, and publishes what that gives on `port`, through `to_pdu`.
+
+    With `live`, the input is taken for a radio's. The stage then runs in a thread of its own,
+    `backlog` counts what it skips, and the stream's times are held to the host's clock.
+    """
 
     def __init__(
         self,
@@ -33,44 +37,48 @@ class StreamSink(Tuned, LargeInput, Publisher, gr.basic_block):
     ) -> None:
         gr.basic_block.__init__(self, name, [np.complex64], None)
         self._retuning, self._stage, self._to_pdu = retuning, stage, to_pdu
-        self.backlog = Backlog(retuning.initial.rate_hz) if live else None
+        self._inlet = stage
+        self.backlog: Backlog | None = None
         self._found: deque[Any] = deque()
-        self._reported, self._report_at = 0, 0.0
         self._enlarge_input()
         self._open_port(port)
+        if live:
+            self.backlog = Backlog(retuning.initial.rate_hz, f"the {name}'s source")
+            self._inlet = GapFinder(retuning.initial.rate_hz, self.backlog, only_marked=True)
+            # Only the scheduler's thread may publish, and a stalled source does not wake it.
+            self.message_port_register_in(WAKE)
+            self.set_msg_handler(WAKE, self.publish_found)
 
     def start(self) -> bool:
+        started = super().start()
         if self.backlog:
             self._worker = threading.Thread(target=self._catch_up, args=[self.backlog], daemon=True)
             self._worker.start()
-        return super().start()
+        return started
 
     def _catch_up(self, backlog: Backlog) -> None:
         with self._reporting():
-            for found in play(self._stage, backlog):
+            for found in filter(None, play(self._stage, backlog)):
+                self._wait_for_room()  # so a slow subscriber costs samples, which are counted
                 self._found += found
+                self.to_basic_block()._post(WAKE, pmt.PMT_T)
 
     def general_work(self, input_items: Buffers, output_items: Buffers) -> int:
-        samples = self._fresh(input_items[0])
-        self._found += self._retuning.feed(self, samples, self.backlog or self._stage)
-        self._publish(self._take())
-        if time.monotonic() > self._report_at:
-            self._report()
+        self._found += self._retuning.feed(self, self._fresh(input_items[0]), self._inlet)
+        self.publish_found()
         return WORK_DONE if self.error else 0
+
+    def publish_found(self, _: Pmt = None) -> None:
+        """Publish what the stage has given so far."""
+        self._publish(self._take(), wait=not self.backlog)
 
     def _take(self) -> list[Pmt]:
         return [self._to_pdu(self._found.popleft()) for _ in range(len(self._found))]
 
-    def _report(self) -> None:
-        if self.backlog and self.backlog.skipped > self._reported:
-            self._reported, self._report_at = self.backlog.skipped, time.monotonic() + REPORT_S
-            logging.getLogger("mstff").warning("mstff %s %s", self.name(), self.backlog.summary())
-
     def _last_messages(self) -> list[Pmt]:
+        self._found += self._inlet.retune()
         if self.backlog:
             self.backlog.close()
             self._worker.join()
-            self._report()
-        else:
-            self._found += self._stage.retune()
+            self.backlog.report(last=True)
         return self._take()

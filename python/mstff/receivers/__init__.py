@@ -1,0 +1,1 @@
+"""Live sources of the commands: SoapySDR radios, rtl_tcp servers and ZeroMQ streams."""
