@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from itertools import chain
+from pathlib import Path
 from typing import Any, TypeVar
 
 from numpy.typing import ArrayLike
@@ -21,6 +22,7 @@ from mstff.formats.sources import Segment, open_source
 from mstff.inference.per_window import PerWindow
 from mstff.inference.scanner import Scanner
 from mstff.inference.stage import Event, events, play
+from mstff.protocols.catalogue import load
 from mstff.query import Query, whole_signals
 from mstff.records import Record
 
@@ -52,6 +54,7 @@ def scan(
     format: str | None = None,
     model: ModelName | SignalClassifier = SIGNAL_MODEL,
     device: str = "onnx",
+    catalogue: str | Path | Iterable[str | Path] = (),
     **options: Any,
 ) -> list[Record]:
     """Find and name every signal in a band. Gives one record for each, earliest first.
@@ -62,6 +65,7 @@ def scan(
         center_hz: The tuning. It wins over a file's own. With neither, frequencies are offsets.
         format: A file's format, such as `cu8`, where its name does not tell.
         model, device: As for `load_model`, or what that gave.
+        catalogue: Files of more protocols, of your own.
         options: Filters, which are the fields of `mstff.query.Query`, such as `families="FSK"`,
             `band_hz=(433e6, 434e6)` or `rank="strongest"`. They judge whole signals.
 
@@ -69,10 +73,16 @@ def scan(
     """
     query = _taken(Query, options)
     _refuse(options, "scan")
+    protocols = load(catalogue)
+    query.check_protocols(entry.name for entry in protocols)
     classifier = model if isinstance(model, SignalClassifier) else load_model(model, device)
     query.check(classifier.names)
     segments = _segments(source, rate_hz, center_hz, format)
-    return query.select(_signals(scan_stream(events(segments), segments[0].rate_hz, classifier)))
+    return query.select(
+        _signals(
+            scan_stream(events(segments), segments[0].rate_hz, classifier, catalogue=protocols)
+        )
+    )
 
 
 def classify(

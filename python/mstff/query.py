@@ -1,10 +1,11 @@
 """Choose signals from records."""
 
 import math
+import re
 import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median
 from typing import Literal
 
@@ -26,18 +27,27 @@ OPPOSITES = dict(
     zip(("shortest", "narrowest", "weakest", "earliest", "lowest"), RANKS, strict=True)
 )
 RANK_NAMES = (*RANKS, *OPPOSITES)
+SPAN_FLAGS = {
+    "band_hz": "--band",
+    "time_s": "--time",
+    "symbol_rate_hz": "--symbol-rate",
+    "bandwidth_hz": "--width",
+    "duration_s": "--duration",
+}
 
 
 def time_of(record: Record) -> Span:
+    """Its start and stop, in seconds."""
     return record.start_s, record.start_s + record.duration_s
 
 
 def band_of(record: Record) -> Span:
+    """Its lower and upper edge, in Hz."""
     return record.center_hz - record.bandwidth_hz / 2, record.center_hz + record.bandwidth_hz / 2
 
 
 def energy(signal: Record | Detection) -> float:
-    """On a flat noise floor."""
+    """Over the noise's density, which is taken to be flat."""
     return signal.duration_s * signal.bandwidth_hz * 10 ** (signal.snr_db / 10)
 
 
@@ -77,15 +87,28 @@ class Query:
     time_s: Span = EVERYTHING
     overlap: Literal["time", "frequency"] | None = None  # with any other signal
     rank: str | None = None  # one of RANK_NAMES: the first signal by it
+    protocols: tuple[str, ...] = ()  # "P25" takes in "P25 Phase 1"
+    symbol_rate_hz: Span = EVERYTHING  # any other span leaves out what has no symbol rate
+    bandwidth_hz: Span = EVERYTHING
+    duration_s: Span = EVERYTHING  # of the whole signal
+    min_snr_db: float = -math.inf
+    min_confidence: float = 0.0
 
     def __post_init__(self) -> None:
         if self.rank:
             check_choice("rank", self.rank, RANK_NAMES)
         if self.overlap:
             check_choice("overlap", self.overlap, ("time", "frequency"))
-        for low, high in (self.band_hz, self.time_s):
-            if not low <= high:
-                raise InputError(f"the range {low:g} to {high:g} is empty: give its low end first")
+        for field in SPAN_FLAGS:
+            if len(span := getattr(self, field)) != 2:
+                raise InputError(f"{field} is {span}: give a low end and a high end")
+            if not span[0] <= span[1]:
+                ends = f"{span[0]:g} to {span[1]:g}"
+                raise InputError(f"the range {ends} is empty: give its low end first")
+        if not 0 <= self.min_confidence <= 1:
+            raise InputError(f"no confidence is {self.min_confidence:g}: give one from 0 to 1")
+        if math.isnan(self.min_snr_db):
+            raise InputError("no SNR is nan: give a number of dB")
 
     @property
     def needs_all(self) -> bool:
@@ -93,15 +116,27 @@ class Query:
         return bool(self.overlap or self.rank)
 
     def admits(self, record: Record) -> bool:
+        """Whether `record` by itself meets every term but overlap and rank."""
         names = (self.labels, record.label), (self.families, record.family)
         spans = (self.band_hz, band_of(record)), (self.time_s, time_of(record))
-        return all(not wanted or _key(name) in map(_key, wanted) for wanted, name in names) and all(
-            own[0] <= wanted[1] and wanted[0] <= own[1] for wanted, own in spans
+        values = (
+            (self.symbol_rate_hz, record.symbol_rate_hz or 0.0),
+            (self.bandwidth_hz, record.bandwidth_hz),
+            (self.duration_s, record.duration_s),
+        )
+        return (
+            all(not wanted or _key(name) in map(_key, wanted) for wanted, name in names)
+            and all(own[0] <= wanted[1] and wanted[0] <= own[1] for wanted, own in spans)
+            and all(low <= value <= high for (low, high), value in values)
+            and (record.symbol_rate_hz is not None or self.symbol_rate_hz == EVERYTHING)
+            and (not self.protocols or _is_named(record.protocol or "", self.protocols))
+            and record.snr_db >= self.min_snr_db
+            and record.confidence >= self.min_confidence
         )
 
     def select(self, records: Sequence[Record]) -> list[Record]:
-        """Overlap and rank are judged on whole signals, and keep all of their pieces."""
-        if not self.needs_all:
+        """Overlap, rank and duration are judged on whole signals, and keep all of their pieces."""
+        if not self.needs_all and self.duration_s == EVERYTHING:
             return [record for record in records if self.admits(record)]
         signals = whole_signals(records)
         if self.overlap:
@@ -114,16 +149,23 @@ class Query:
         return [record for record in records if record.id in ids]
 
     def stream(self, batches: Iterable[list[Record]]) -> Iterator[list[Record]]:
+        """As `select`, with each record given as soon as it is sure to be wanted."""
         if self.needs_all:
-            batches = [[record for batch in batches for record in batch]]
-        return map(self.select, batches)
+            return map(self.select, [[record for batch in batches for record in batch]])
+        if self.duration_s == EVERYTHING:
+            return map(self.select, batches)
+        return replace(self, duration_s=EVERYTHING).stream(_lasting(batches, *self.duration_s))
 
     def flags(self) -> str:
         """The options that make `mstff scan` give the same."""
         words = [word for name in self.labels for word in ("--class", name)]
         words += [word for name in self.families for word in ("--family", name)]
-        for flag, span in (("--band", self.band_hz), ("--time", self.time_s)):
+        words += [word for name in self.protocols for word in ("--protocol", name)]
+        for field, flag in SPAN_FLAGS.items():
+            span = getattr(self, field)
             words += [flag, *(f"{end:.12g}" for end in span)] if span != EVERYTHING else []
+        words += ["--min-snr", f"{self.min_snr_db:g}"] if self.min_snr_db > -math.inf else []
+        words += ["--min-confidence", f"{self.min_confidence:g}"] if self.min_confidence else []
         words += ["--overlap", self.overlap] if self.overlap else []
         return shlex.join(words + ([f"--{self.rank}"] if self.rank else []))
 
@@ -134,6 +176,43 @@ class Query:
                 if _key(name) not in ["UNKNOWN", *map(_key, known)]:
                     choices = ", ".join(dict.fromkeys(known))
                     raise InputError(f"the model never says {name!r}: choose from {choices}")
+
+    def check_protocols(self, names: Iterable[str]) -> None:
+        """Refuse a protocol that is not among a catalogue's `names`."""
+        known = list(dict.fromkeys(names))
+        for wanted in self.protocols:
+            if not any(_is_named(name, [wanted]) for name in known):
+                raise InputError(
+                    f"no protocol is called {wanted!r}: choose from {', '.join(known)}"
+                )
+
+
+def _is_named(protocol: str, wanted: Iterable[str]) -> bool:
+    """Case and punctuation do not matter, and a name may leave out its variant."""
+    words = [re.sub(r"[\W_]", "", word.casefold()) for word in protocol.split()]
+    spellings = {"".join(words[: k + 1]) for k in range(len(words))}
+    return any(re.sub(r"[\W_]", "", name.casefold()) in spellings for name in wanted)
+
+
+def _lasting(
+    batches: Iterable[list[Record]], low_s: float, high_s: float
+) -> Iterator[list[Record]]:
+    """The pieces of the signals that last so long. They are held back until that is sure."""
+    starts_s: dict[int, float] = {}
+    held: dict[int, list[Record]] = defaultdict(list)
+    for batch in batches:
+        sure = []
+        for record in batch:
+            length_s = record.start_s - starts_s.setdefault(record.id, record.start_s)
+            length_s += record.duration_s
+            held[record.id].append(record)
+            if low_s <= length_s <= high_s and (record.final or high_s == math.inf):
+                sure += held.pop(record.id)
+            elif record.final or length_s > high_s:
+                del held[record.id]
+            if record.final:
+                del starts_s[record.id]
+        yield sure
 
 
 def _key(name: str) -> str:

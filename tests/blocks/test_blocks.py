@@ -80,7 +80,9 @@ def test_front_end_and_classifier_give_the_commands_records(most_items):
         records_of(*chain, most_items=most_items),
         scanned(samples, model="air", strongest=True),
     )
-    assert [r[:-1] for r in records] == [r[:-1] for r in expected]
+    assert [r._replace(confidence=0) for r in records] == [
+        r._replace(confidence=0) for r in expected
+    ]
     assert [r.confidence for r in records] == pytest.approx(
         [r.confidence for r in expected], abs=2e-4
     )

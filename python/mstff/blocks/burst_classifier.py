@@ -5,6 +5,8 @@ from mstff.blocks.runtime.messages import Pmt, burst_samples, detection_from, re
 from mstff.classification.classifier import SIGNAL_MODEL, SignalClassifier
 from mstff.classification.record_ids import RecordIds
 from mstff.inference.burst_extractor import BurstExtractor
+from mstff.protocols import describe
+from mstff.records import Record
 
 
 class burst_classifier(Responder):
@@ -25,5 +27,8 @@ class burst_classifier(Responder):
                 fields.get("sample_rate", 1), fields.get("frequency", 0), strongest=True
             )
             signals = [one[:3] for one in stage.push(samples) + stage.flush()]
-        entries = (self._ids.enter(where, self._classifier(x, hz)) for where, x, hz in signals)
-        return [record_pdu(record) for entry in entries for record in entry]
+        records: list[Record] = []
+        for where, x, hz in signals:
+            said = describe(x, hz, where.bandwidth_hz, where.snr_db, self._classifier(x, hz))
+            records += map(said.onto, self._ids.enter(where, said.verdict))
+        return list(map(record_pdu, records))

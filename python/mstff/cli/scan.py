@@ -21,6 +21,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_source(parser)
     options.add_model(parser, "air-batok")
     options.add_json(parser)
+    parser.add_argument(
+        "--catalogue",
+        action="append",
+        default=[],
+        metavar="TOML",
+        help="more protocols, of your own",
+    )
     span: dict[str, Any] = {"nargs": 2, "metavar": ("LOW", "HIGH")}
     options.add_sweep(options.add_live(parser))
 
@@ -43,6 +50,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--family", dest="families", help="this family; likewise", **names)  # type: ignore[arg-type]
     add("--band", type=options.edge, default=EVERYTHING, help="reaching into these Hz", **span)
     add("--time", type=float, default=EVERYTHING, help="on the air within these seconds", **span)
+    add("--protocol", dest="protocols", help="this protocol; likewise", **names)  # type: ignore[arg-type]
+    add("--symbol-rate", type=options.edge, default=EVERYTHING, help="in this many baud", **span)
+    add("--width", type=options.edge, default=EVERYTHING, help="this many Hz wide", **span)
+    add("--duration", type=float, default=EVERYTHING, help="lasting this many seconds", **span)
+    add("--min-snr", type=float, default=EVERYTHING[0], metavar="DB", help="at least this strong")
+    add("--min-confidence", type=float, default=0.0, metavar="P", help="at least this sure, 0 to 1")
     add("--overlap", choices=["time", "frequency"], help="sharing this with another signal")
     ranks = group.add_mutually_exclusive_group()
     for rank in RANK_NAMES:
@@ -54,9 +67,24 @@ def run(args: argparse.Namespace) -> None:
     from mstff.api import load_model, scan_stream
     from mstff.classification.classifier import SIGNAL_MODEL
     from mstff.cli.sources import opened
+    from mstff.protocols.catalogue import load
 
-    names = tuple(args.labels), tuple(args.families)
-    query = Query(*names, tuple(args.band), tuple(args.time), args.overlap, args.rank)
+    query = Query(
+        labels=tuple(args.labels),
+        families=tuple(args.families),
+        band_hz=tuple(args.band),
+        time_s=tuple(args.time),
+        overlap=args.overlap,
+        rank=args.rank,
+        protocols=tuple(args.protocols),
+        symbol_rate_hz=tuple(args.symbol_rate),
+        bandwidth_hz=tuple(args.width),
+        duration_s=tuple(args.duration),
+        min_snr_db=args.min_snr,
+        min_confidence=args.min_confidence,
+    )
+    catalogue = load(args.catalogue)
+    query.check_protocols(entry.name for entry in catalogue)
     if query.needs_all and args.clips:
         raise InputError(
             "--clips cannot wait for the stream's end: drop it, or the rank or overlap"
@@ -72,7 +100,9 @@ def run(args: argparse.Namespace) -> None:
             plot = stack.enter_context(closing(Plot(args.plot, source.tuning, args.force)))
             outputs, stream = [*outputs, plot], plot.watching(stream)
         settings = {"keep_samples": bool(args.clips)}
-        found = scan_stream(stream, source.tuning.rate_hz, classifier, **settings)
+        found = scan_stream(
+            stream, source.tuning.rate_hz, classifier, catalogue=catalogue, **settings
+        )
         batches = _written(query.stream(found), outputs)
         if not print_records(batches, args.json) and not args.json:
             print("No signals found.")

@@ -9,9 +9,10 @@ from mstff.classification.classifier import WindowClassifier
 from mstff.classification.decision import calibrated
 from mstff.classification.record_ids import RecordIds
 from mstff.dsp.downconversion import SNR_RANGE_DB
-from mstff.dsp.types import Reals
+from mstff.dsp.types import Reals, Samples
 from mstff.errors import InputError
 from mstff.inference.tuning import Change, Tuning
+from mstff.protocols import describe
 from mstff.records import Detection, Record
 
 
@@ -23,6 +24,7 @@ class Announcement(NamedTuple):
     samples: int
     rate_hz: float
     rhythm: Reals
+    signal: Samples  # unbroken, for measuring
 
 
 class Pool:
@@ -85,7 +87,7 @@ class Pool:
             return []
         classifier, tuning, heard = self._classifier, self.tuning, self._heard
         if self._announced:
-            detection, _, samples, rate_hz, curves = self._announced
+            detection, _, samples, rate_hz, curves, signal = self._announced
         else:
             samples = (heard - 1) * min(self.hop, classifier.window_len) + classifier.window_len
             span = (
@@ -94,7 +96,7 @@ class Pool:
             )
             snr_db = round(self._snr_db / heard, 2) if heard else SNR_RANGE_DB[0]
             detection = Detection(-1, True, *span, tuning.center_hz, tuning.rate_hz, snr_db)
-            rate_hz, curves = 0.0, np.empty(0)
+            rate_hz, curves, signal = 0.0, np.empty(0), np.empty(0, np.complex64)
         probabilities = self._logits
         if heard:
             probabilities = softmax(
@@ -102,6 +104,6 @@ class Pool:
             )
         self._position += self._windows
         self._clear()
-        return self._ids.enter(
-            detection, classifier.verdict(probabilities, lambda: curves, rate_hz)
-        )
+        verdict = classifier.verdict(probabilities, lambda: curves, rate_hz)
+        said = describe(signal, rate_hz, detection.bandwidth_hz, detection.snr_db, verdict)
+        return list(map(said.onto, self._ids.enter(detection, said.verdict)))

@@ -4,12 +4,13 @@ from collections import deque
 from concurrent.futures import Future
 
 from mstff.classification.classifier import SIGNAL_MODEL, ModelName, SignalClassifier
-from mstff.classification.decision import Verdict
 from mstff.classification.engines.graph import workers
 from mstff.classification.record_ids import RecordIds
 from mstff.dsp.types import Samples, checked_samples
 from mstff.inference.burst_extractor import Burst, BurstExtractor, PendingBurst
 from mstff.inference.tuning import BREAK, Change
+from mstff.protocols import Description, describe
+from mstff.protocols.catalogue import Catalogue, default
 from mstff.records import Clip, Record
 
 
@@ -28,13 +29,14 @@ class Scanner:
         device: str = "onnx",
         strongest: bool = False,
         keep_samples: bool = False,
+        catalogue: Catalogue | None = None,
     ) -> None:
         self._front_end = BurstExtractor(rate_hz, center_hz, strongest, keep_samples)
         if not isinstance(model, SignalClassifier):
             model = SignalClassifier(model, device)
-        self._classifier = model
+        self._classifier, self._catalogue = model, catalogue or default()
         self._ids = RecordIds(keep_noise=strongest)
-        self._pending: deque[tuple[int, Future[tuple[Burst, Verdict]]]] = deque()
+        self._pending: deque[tuple[int, Future[tuple[Burst, Description]]]] = deque()
         self._seen = 0
 
     @property
@@ -61,9 +63,11 @@ class Scanner:
     def flush(self) -> list[Record]:
         return self.retune()
 
-    def _name(self, job: PendingBurst) -> tuple[Burst, Verdict]:
+    def _name(self, job: PendingBurst) -> tuple[Burst, Description]:
         burst = job()
-        return burst, self._classifier(burst.samples, burst.rate_hz)
+        signal, where = (burst.samples, burst.rate_hz), burst.detection
+        verdict = self._classifier(*signal)
+        return burst, describe(*signal, where.bandwidth_hz, where.snr_db, verdict, self._catalogue)
 
     def _finished(self, wait: bool = False) -> list[Record]:
         """In order: those that are ready, and those that the search has left a step behind."""
@@ -73,7 +77,7 @@ class Scanner:
             if not (wait or future.done() or due <= self._seen):
                 break
             self._pending.popleft()
-            burst, verdict = future.result()
-            for record in self._ids.enter(burst.detection, verdict):
+            burst, said = future.result()
+            for record in map(said.onto, self._ids.enter(burst.detection, said.verdict)):
                 records.append(Clip.of(record, *burst.whole) if burst.whole else record)
         return records

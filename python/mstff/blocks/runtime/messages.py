@@ -77,13 +77,17 @@ def announcement(burst: Burst, windows: Samples) -> Pmt:
     counts = {"windows": len(windows), "samples": min(windows.size, len(burst.samples))}
     curves = rhythm(burst.samples).ravel().tolist()
     fields = to_dict({**burst_fields(burst), **counts})
+    signal = pmt.init_c32vector(len(burst.samples), burst.samples.tolist())
+    fields = pmt.dict_add(fields, pmt.intern("signal"), signal)
     return pmt.dict_add(fields, pmt.intern("rhythm"), pmt.init_f32vector(len(curves), curves))
 
 
 def announcement_from(value: Pmt) -> Announcement:
     fields = pmt.to_python(value)
     sizes = fields["windows"], fields["samples"], fields["sample_rate"]
-    return Announcement(detection_from(fields), *sizes, fields["rhythm"].reshape(CURVES, -1))
+    return Announcement(
+        detection_from(fields), *sizes, fields["rhythm"].reshape(CURVES, -1), fields["signal"]
+    )
 
 
 def burst_pdu(burst: Burst) -> Pmt:

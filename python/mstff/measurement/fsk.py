@@ -1,0 +1,48 @@
+"""FSK's symbol rate and tones together: an open eye vouches for the rate."""
+
+from typing import NamedTuple
+
+from mstff.dsp.types import Samples
+from mstff.measurement.symbol_rate import fsk_rate, linear_rate, staggered_rate, tone_rate
+from mstff.measurement.tones import Tones, tones
+
+AGREEMENT = 0.003  # two estimates this close, as a share, are one
+MAX_CHANGES = 0.97  # more is a sine wave that is read at its peaks
+MIN_SYMBOLS = 1 / 16  # a sample. Narrow FSK has about a quarter; frames make slower lines
+
+
+class Fsk(NamedTuple):
+    symbol_rate_hz: float
+    tones: Tones | None  # None if the eye is closed
+
+
+def open_eye(samples: Samples, rate_hz: float) -> Fsk | None:
+    """The quick test, and the only one that speech cannot pass."""
+    symbol_rate_hz = fsk_rate(samples, rate_hz)
+    return _opened(samples, rate_hz, symbol_rate_hz) if symbol_rate_hz else None
+
+
+def fsk(samples: Samples, rate_hz: float) -> Fsk | None:
+    """A rate at which the eye is open, or else one on which two different estimators agree."""
+    found: list[float] = []
+    for estimate in fsk_rate, linear_rate, staggered_rate, tone_rate:
+        if not (hz := estimate(samples, rate_hz)):
+            continue
+        if opened := _opened(samples, rate_hz, hz):
+            return opened
+        multiples = (1, 2, 3, 4) if estimate is tone_rate else (1,)
+        agrees = any(abs(other / hz / k - 1) < AGREEMENT for other in found for k in multiples)
+        if agrees and (estimate is tone_rate or hz > MIN_SYMBOLS * rate_hz):
+            return Fsk(hz, None)
+        found.append(hz)
+    return None
+
+
+def _opened(samples: Samples, rate_hz: float, symbol_rate_hz: float) -> Fsk | None:
+    eye = tones(samples, rate_hz, symbol_rate_hz)
+    if not eye or eye.changes > MAX_CHANGES:
+        return None
+    if eye.held > 1:
+        symbol_rate_hz /= eye.held
+        eye = tones(samples, rate_hz, symbol_rate_hz) or eye
+    return Fsk(symbol_rate_hz, eye)

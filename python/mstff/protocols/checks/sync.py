@@ -1,0 +1,183 @@
+"""Find a sync word among the soft symbols of FSK, PSK or ASK."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from mstff.dsp.types import Integers, Reals
+from mstff.measurement.series import STEPS, TINY, level_of, smoothed
+from mstff.measurement.symbol_rate import may_have_clock
+from mstff.protocols import probe as soft
+from mstff.protocols.checks.evidence import Keyed, Match, chained, require, surprise
+from mstff.protocols.checks.words import Word, spelled, word_of
+from mstff.protocols.probe import Probe
+
+DEMODULATORS = {
+    "frequency": soft.frequencies,
+    "phase": soft.phase_steps,
+    "amplitude": soft.amplitudes,
+    "offset phase": soft.rail_products,
+}
+MAX_HITS = 48  # for each word: the strongest correlations, which are then sliced
+BLOCK = 4  # symbols, of which only the strongest correlation counts
+MIN_PEAK = 0.6  # of the correlation that a word of the signal's own strength would give
+MIN_MATCH = 0.7  # normalised correlation of a hit
+CONTEXT = np.arange(-64, 96)  # symbols around a hit, which show how often each level is sent
+SYMBOLS_AN_ERROR = 12  # in a short word, or one that only its end tells from a common preamble
+SHORT_WORD = 16  # symbols
+MIN_FRAMES = 2.3  # are searched, so that two sync words are seen
+QUIET = 0.1  # of the power while on
+
+
+class Pattern(NamedTuple):
+    word: Word
+    values: np.ndarray  # of its symbols: about their mean, or on the unit circle
+    taps: np.ndarray  # those, with zeros where any symbol may stand
+    energy: float
+    exact: int  # so many of its last symbols must be all but right
+
+
+@dataclass(frozen=True, kw_only=True)
+class SyncWord(Keyed):
+    """Any of `words`, either way up. docs/protocols.md explains each field."""
+
+    words: tuple[str, ...]
+    keyed: Literal["frequency", "phase", "amplitude", "offset phase"] = "frequency"
+    levels: int = 2
+    preamble: str = ""
+    period_symbols: float = 0.0
+    starts_within_symbols: int = 0
+    deviation_hz: tuple[float, ...] = (0.0, np.inf)
+    sync_rate_hz: float = 0.0
+    max_errors: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(self.levels in (2, 4, 8), "levels must be 2, 4 or 8")
+        require(len(self.deviation_hz) == 2, "deviation_hz must be [low, high]")
+        require(self.patterns, "words must hold a word")
+
+    @cached_property
+    def patterns(self) -> list[Pattern]:
+        """The words, ready to correlate."""
+        patterns = []
+        for text in self.words:
+            own = spelled(text, self.levels)
+            word = word_of(spelled(self.preamble, self.levels) + own)
+            exact = len(own.replace(".", ""))
+            exact *= bool(self.preamble) or exact < SHORT_WORD
+            if self.keyed != "phase":
+                variants = [(word, word.levels - word.levels.mean())]
+            else:  # an inverted spectrum turns the other way
+                ways = [word, word._replace(levels=-word.levels % self.levels)][: self.levels // 2]
+                variants = [(way, np.exp(2j * np.pi * way.levels / self.levels)) for way in ways]
+            for way, values in variants:
+                taps: np.ndarray = np.zeros(
+                    way.places[-1] + 1, np.complex64 if self.keyed == "phase" else np.float32
+                )
+                taps[way.places] = values
+                patterns.append(Pattern(way, values, taps, float(np.vdot(taps, taps).real), exact))
+        return patterns
+
+    def __call__(self, probe: Probe, symbol_rate_hz: float) -> Match | None:
+        probe = self.inner(probe)
+        symbol_rate_hz = self.sync_rate_hz or symbol_rate_hz
+        count = max(soft.SEARCHED, round(MIN_FRAMES * self.period_symbols))
+        probe = probe.measure(soft.searched, round(count * probe.rate_hz / symbol_rate_hz))
+        if self.keyed != "offset phase" and not probe.measure(may_have_clock, symbol_rate_hz):
+            return None
+        rows, strength = probe.measure(_rows, self.keyed, symbol_rate_hz)
+        found = [
+            self._verified(rows, pattern, peaks, probe.rate_hz)
+            for pattern in self.patterns
+            if len(peaks := _peaks(rows, pattern, strength))
+        ]
+        if not any(len(times) for times, _ in found):
+            return None
+        times, bits = map(np.concatenate, zip(*found, strict=True))
+        order = times.argsort()
+        times, bits = times[order], bits[order]
+        # A word may lie at any symbol, at about two timing phases, and either way up.
+        places = times + 32
+        if self.starts_within_symbols:
+            onsets = _onsets(probe.measure(soft.powers, symbol_rate_hz))
+            since = times - onsets[np.searchsorted(onsets, times + 12) - 1]
+            places = np.where(since <= self.starts_within_symbols, len(onsets), np.inf)
+            places *= self.starts_within_symbols
+        costs = np.log2(4 * len(self.words) * places)
+        return Match(chained(times, bits, costs, self.period_symbols, len(self.words)))
+
+    def _verified(
+        self, rows: np.ndarray, pattern: Pattern, peaks: Integers, rate_hz: float
+    ) -> tuple[Reals, Reals]:
+        """The times in symbols, and the bits, of the `peaks` at which the word's symbols stand."""
+        word, length = pattern.word, len(pattern.values)
+        starts, phases = np.divmod(peaks[:, None], STEPS)
+        seen = rows[phases, starts + word.places]
+        mean = 0 if self.keyed == "phase" else seen.sum(axis=1, keepdims=True) / length
+        seen = seen - mean
+        gain = (seen @ pattern.values.conj())[:, None] / pattern.energy + TINY
+        size = np.abs(gain[:, 0])
+        good = (
+            size**2 * pattern.energy > MIN_MATCH**2 * np.einsum("ij,ij->i", seen, seen.conj()).real
+        )
+        deviation_hz = size * ((self.levels - 1) / 2 * rate_hz / (2 * np.pi))
+        good &= (deviation_hz >= self.deviation_hz[0]) & (deviation_hz <= self.deviation_hz[1])
+        if not good.any():
+            return np.empty(0), np.empty(0)
+        wrong = self._sliced(seen / gain, word) != word.levels
+        errors = wrong.sum(axis=1)
+        if self.max_errors is not None:
+            good &= errors <= self.max_errors
+        if pattern.exact:
+            good &= wrong[:, -pattern.exact :].sum(axis=1) <= pattern.exact // SYMBOLS_AN_ERROR
+        chance = np.full(len(peaks), 1 / self.levels)
+        if self.levels > 2:  # fewer levels than the protocol's make its word likelier
+            around = rows[phases, (starts + CONTEXT).clip(0, rows.shape[1] - 1)]
+            shares = np.bincount(word.levels, minlength=self.levels) / length
+            chance = np.maximum(
+                shares[self._sliced((around - mean) / gain, word)].mean(axis=1), chance
+            )
+        fitted = self.levels > 2 or self.keyed == "phase"  # the fit makes one symbol right
+        return peaks[good] / STEPS, surprise(errors[good], length - fitted, chance[good])
+
+    def _sliced(self, symbols: np.ndarray, word: Word) -> Integers:
+        if self.keyed == "phase":
+            return np.rint(np.angle(symbols) * self.levels / (2 * np.pi)).astype(int) % self.levels
+        return np.rint((symbols + word.levels.mean()).clip(0, self.levels - 1)).astype(int)
+
+
+def _rows(
+    samples: np.ndarray, rate_hz: float, keyed: str, symbol_rate_hz: float
+) -> tuple[np.ndarray, float]:
+    """Soft symbols, (timing phases, symbols), and their root mean square."""
+    symbols = DEMODULATORS[keyed](samples, rate_hz, symbol_rate_hz)
+    rows: np.ndarray = symbols.T.astype(np.complex64 if keyed == "phase" else np.float32, order="C")
+    if not rows.size:
+        return rows, 0.0
+    if keyed != "phase":
+        rows -= rows.sum() / rows.size
+    return rows, float(np.vdot(rows, rows).real / rows.size) ** 0.5
+
+
+def _peaks(rows: np.ndarray, pattern: Pattern, strength: float) -> Integers:
+    """Where the correlation is strongest, in steps of a timing phase."""
+    if (count := rows.shape[1] - len(pattern.taps) + 1) < 1:
+        return np.empty(0, int)
+    flat = np.abs(np.correlate(rows.ravel(), pattern.taps, "full")[len(pattern.taps) - 1 :])
+    floor = MIN_PEAK * strength * (pattern.energy * len(pattern.values)) ** 0.5
+    phases, starts = np.divmod(above := np.flatnonzero(flat > floor), rows.shape[1])
+    if not len(above):
+        return above
+    order = (-flat[above]).argsort()[: MAX_HITS * STEPS]
+    peaks = (starts * STEPS + phases)[order][starts[order] < count]
+    firsts = np.unique(peaks // (BLOCK * STEPS), return_index=True)[1]
+    return peaks[np.sort(firsts)[:MAX_HITS]]
+
+
+def _onsets(power: Reals) -> Integers:
+    """The symbols at which a transmission starts, the first one included."""
+    on = smoothed(power, 8) > QUIET * level_of(power)
+    return np.append(0, np.flatnonzero(on[1:] & ~on[:-1]) + 8)

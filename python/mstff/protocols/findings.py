@@ -1,0 +1,186 @@
+"""Measure a signal as the network's verdict suggests, and correct it where that is settled."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from mstff.classification.decision import Verdict
+from mstff.measurement import analogue, linear, pulses
+from mstff.measurement.chirp import chirp
+from mstff.measurement.fsk import Fsk, fsk, open_eye
+from mstff.measurement.ofdm import numerology, whitened
+from mstff.measurement.series import loudest
+from mstff.measurement.symbol_rate import MAX_LEN, linear_rate, staggered_rate
+from mstff.protocols.probe import Probe
+from mstff.records import NO_PARAMETERS
+
+MIN_WBFM_HZ = 25e3  # the widest voice channel
+STEADY_RIPPLE = 0.25  # a steady envelope has less, down to an SNR of 9 dB
+MIN_KEYED_PULSES = 16  # in a line code, to overrule the network
+MAX_PULSE_SYMBOLS = 4.0  # a pulse that holds more symbols is a packet
+TONE_LABELS = {2: "2FSK", 4: "4FSK", 8: "MFSK"}
+TWO_TONES = "2FSK", "GFSK", "CPFSK"
+LINEAR_RATES = 0.4, 1.15  # of shaped PSK or QAM, in widths
+
+
+class Finding(NamedTuple):
+    label: str | None = None  # a class or a family, if the measurement settles it
+    symbol_rate_hz: float | None = None
+    parameters: dict[str, Any] = NO_PARAMETERS
+    settled: bool = False  # no protocol of another rate, or of none, need be tried
+
+
+class Signal(NamedTuple):
+    probe: Probe
+    bandwidth_hz: float
+    verdict: Verdict
+
+
+def measure(signal: Signal) -> Finding:
+    """The first finding of the tests that suit the verdict's family, the likeliest first."""
+    tests = TESTS.get(signal.verdict.family, TESTS["UNKNOWN"])
+    return next(filter(None, (test(signal) for test in tests)), Finding())
+
+
+def _ripple(signal: Signal) -> float:
+    return signal.probe.measure(analogue.ripple)
+
+
+def _of_fsk(found: Fsk, verdict: Verdict) -> Finding:
+    if not (eye := found.tones):
+        return Finding(None, found.symbol_rate_hz)
+    agreed = (
+        verdict.label in TWO_TONES
+        if eye.number == 2
+        else verdict.label == "MFSK" and eye.number > 4
+    )
+    parameters = {"tones": eye.number, "deviation_hz": eye.deviation_hz}
+    return Finding(
+        verdict.label if agreed else TONE_LABELS[eye.number], found.symbol_rate_hz, parameters, True
+    )
+
+
+def _fsk(signal: Signal) -> Finding | None:
+    found = signal.probe.measure(fsk)
+    # Noise in the gaps of on-off keying looks like a second tone.
+    if _ripple(signal) > STEADY_RIPPLE and (keyed := _keyed(signal)):
+        shortest_s = keyed.parameters["pulse_s"]
+        if not found or shortest_s * found.symbol_rate_hz < MAX_PULSE_SYMBOLS:
+            return keyed
+    return _of_fsk(found, signal.verdict) if found else None
+
+
+def _open_eye(signal: Signal) -> Finding | None:
+    found = signal.probe.measure(open_eye)
+    return _of_fsk(found, signal.verdict) if found else None
+
+
+def _steady_fsk(signal: Signal) -> Finding | None:
+    return _open_eye(signal) if _ripple(signal) < STEADY_RIPPLE else None
+
+
+def _pulses(signal: Signal) -> Finding | None:
+    keyed = signal.probe.measure(pulses.keying)
+    if not keyed or not (code := pulses.line_code(keyed)):
+        return None
+    parameters: dict[str, Any] = {"line_code": code.name} if code.name else {}
+    for name, widths_s in ("pulse", code.pulses_s), ("gap", code.gaps_s):
+        parameters |= zip((f"{name}_s", f"long_{name}_s"), widths_s, strict=False)
+    sure = bool(code.name) and len(keyed.pulses_s) >= MIN_KEYED_PULSES
+    return Finding("OOK" if sure else None, code.chip_rate_hz, parameters)
+
+
+def _keyed(signal: Signal) -> Finding | None:
+    found = _pulses(signal)
+    return found if found and found.label else None
+
+
+def _levels(signal: Signal) -> Finding | None:
+    return _linear(signal) if signal.verdict.label == "PAM4" else None
+
+
+def _linear(signal: Signal) -> Finding | None:
+    hz = signal.probe.measure(linear_rate)
+    return Finding(None, hz, settled=True) if hz else None
+
+
+def _offset(signal: Signal) -> Finding | None:
+    """Offset QPSK has no line at its symbol rate. With a steady envelope it is MSK."""
+    if not (hz := signal.probe.measure(staggered_rate)) or (
+        signal.probe.measure(linear.symmetry) == 2 and signal.verdict.label == "BPSK"
+    ):
+        return None
+    shaped = LINEAR_RATES[0] < hz / 2 / signal.bandwidth_hz < LINEAR_RATES[1]
+    return Finding(None, hz / 2) if shaped else None
+
+
+def _single_carrier(signal: Signal) -> Finding | None:
+    """Where the network saw noise or OFDM. Spurs beat into lines, so they are taken out first."""
+    probe = signal.probe
+    if len(probe.samples) < 1024:
+        return None
+    clean = whitened(loudest(probe.samples, MAX_LEN), 0, flatten=False)[0]
+    hz = linear_rate(clean, probe.rate_hz)
+    if not hz or not LINEAR_RATES[0] < hz / signal.bandwidth_hz < LINEAR_RATES[1]:
+        return None
+    if _ripple(signal) < STEADY_RIPPLE and (found := _open_eye(signal)):
+        return found
+    return Finding(linear.constellation(clean, probe.rate_hz, hz), hz)
+
+
+def _ofdm(signal: Signal) -> Finding | None:
+    found = signal.probe.measure(numerology)
+    return Finding("OFDM", found.symbol_rate_hz, found.parameters) if found else None
+
+
+def _chirp(signal: Signal) -> Finding | None:
+    found = signal.probe.measure(chirp)
+    return (
+        Finding("LORA" if found.jumps else "CHIRP", found.symbol_rate_hz, found.parameters)
+        if found
+        else None
+    )
+
+
+def _residual_carrier(signal: Signal) -> Finding | None:
+    hz = signal.probe.measure(linear.residual_carrier_rate)
+    return Finding("PSK", hz) if hz else None
+
+
+def _stereo(signal: Signal) -> Finding | None:
+    if signal.bandwidth_hz < MIN_WBFM_HZ or not (
+        hz := signal.probe.measure(analogue.pilot, analogue.PILOT_HZ)
+    ):
+        return None
+    return Finding("WBFM", None, {**_deviation(signal), "stereo_pilot_hz": hz}, True)
+
+
+def _deviation(signal: Signal) -> dict[str, float]:
+    hz = signal.probe.measure(analogue.fm_deviation)
+    return {"deviation_hz": hz} if hz else {}
+
+
+def _fm(signal: Signal) -> Finding:
+    narrow = signal.bandwidth_hz < MIN_WBFM_HZ
+    tone_hz = signal.probe.measure(analogue.ctcss) if narrow else None
+    parameters = _deviation(signal) | ({"ctcss_hz": tone_hz} if tone_hz else {})
+    return Finding("NBFM" if narrow and signal.verdict.label == "WBFM" else None, None, parameters)
+
+
+def _am(signal: Signal) -> Finding | None:
+    depth = signal.probe.measure(analogue.am_depth) if signal.verdict.label != "AM-SSB" else None
+    return Finding(None, None, {"depth": depth}) if depth else None
+
+
+TESTS: dict[str, tuple[Callable[[Signal], Finding | None], ...]] = {
+    "FSK": (_fsk, _stereo),
+    "PSK": (_linear, _ofdm, _offset, _residual_carrier, _steady_fsk),
+    "QAM": (_linear, _ofdm),
+    "ASK": (_levels, _pulses, _steady_fsk),
+    "FM": (_stereo, _open_eye, _residual_carrier, _fm),
+    "AM": (_keyed, _am),
+    "OFDM": (_ofdm, _single_carrier),
+    "CHIRP": (_chirp,),
+    "CARRIER": (),
+    "NOISE": (_ofdm, _single_carrier),
+    "UNKNOWN": (_ofdm, _keyed, _steady_fsk, _single_carrier, _chirp, _residual_carrier),
+}
