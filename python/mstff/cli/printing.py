@@ -8,8 +8,8 @@ from functools import cache
 from mstff.records import Record
 
 HEADER = (
-    "   id   start s  length s        centre Hz     width Hz  SNR dB    dBFS"
-    "  family   label     confidence          baud  protocol      details"
+    "   id   start s  length s        centre Hz     width Hz  SNR dB"
+    "  family   label     confidence    dBFS        baud  protocol      details"
 )
 
 
@@ -26,7 +26,7 @@ def row(r: Record) -> str:
     baud = "-" if r.symbol_rate_hz is None else _figure(r.symbol_rate_hz)
     details = [f"{key}={_figure(value)}" for key, value in r.parameters.items()]
     line = (
-        f"{r.id:5} {place} {r.snr_db:7.1f} {power:>7}  {verdict} {baud:>13}  "
+        f"{r.id:5} {place} {r.snr_db:7.1f}  {verdict} {power:>7} {baud:>11}  "
         f"{printable(r.protocol or '-'):13} {' '.join(details)}"
     )
     return f"{line.rstrip()}{'' if r.final else '  goes on'}\n"

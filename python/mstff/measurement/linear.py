@@ -35,9 +35,8 @@ def constellation(samples: Samples, rate_hz: float, symbol_rate_hz: float) -> st
     spread = float((power.var(axis=0) / (power.mean(axis=0) ** 2 + TINY)).min())
     if spread < MAX_PSK_SPREAD:
         return "PSK"
-    if symmetry(samples, rate_hz) == 2:
-        return "PSK" if spread < MAX_QAM_SPREAD else None
-    return "QAM" if MIN_QAM_SPREAD < spread < MAX_QAM_SPREAD else None
+    square = MIN_QAM_SPREAD < spread < MAX_QAM_SPREAD and symmetry(samples, rate_hz) == 4
+    return "QAM" if square else None
 
 
 def residual_carrier_rate(samples: Samples, rate_hz: float) -> float | None:
