@@ -49,5 +49,6 @@ def spelling(label: str) -> str:
 
 
 def family_of(label: str) -> str:
+    """The family of any class name, ours or another data set's; empty if it cannot be told."""
     words = (family for word, family in FAMILY_WORDS.items() if re.search(word, spelling(label)))
     return FAMILIES.get(label) or next(words, "")

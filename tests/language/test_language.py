@@ -49,7 +49,7 @@ def tone(length, turns):
 
 def mixed(network):
     """Every mix of modality, and of token counts. The first two differ in I/Q alone."""
-    see, hear = network.backbone.see, network.hear
+    see, hear = network.backbone.encode_image, network.encode_signal
     return [
         Prompt("<signal>What is this?", None, hear(tone(512, 0.1)), "<c>QPSK</c>"),
         Prompt("<signal>What is this?", None, hear(tone(512, -2.0)), "<c>OOK</c>"),
@@ -67,7 +67,7 @@ def unanswered(prompts):
 @torch.no_grad()
 def test_without_a_signal_it_computes_what_the_backbone_does(network):
     backbone = network.backbone
-    sight = backbone.see(grey(0))
+    sight = backbone.encode_image(grey(0))
     states, _ = network.states(network.pack([Prompt("Look: <image> there", sight)]))
     image = ("<image>" * len(sight.embeddings)).join(backbone.IMAGE)
     ids = backbone.ids(f"Look: {image} there".join(backbone.TURN[:2]))[None]
@@ -93,9 +93,11 @@ def test_a_mixed_batch_gives_each_prompt_what_it_gets_alone(network):
 
 @torch.no_grad()
 def test_signal_tokens_take_consecutive_positions_and_move_what_follows(network):
-    sight = network.backbone.see(grey(0))
+    sight = network.backbone.encode_image(grey(0))
     short, long = (
-        network.pack([Prompt("<image><signal>Go", sight, network.hear(tone(n, 1.0)))]).positions[0]
+        network.pack(
+            [Prompt("<image><signal>Go", sight, network.encode_signal(tone(n, 1.0)))]
+        ).positions[0]
         for n in (512, 8192)
     )
     assert len(long) - len(short) == 48 - 16
@@ -123,7 +125,7 @@ def test_a_grammar_keeps_even_an_untrained_model_to_its_plans(network):
 
 
 def test_an_anchor_and_its_signal_must_pair(network):
-    tokens = network.hear(tone(512, 1.0))
+    tokens = network.encode_signal(tone(512, 1.0))
     for prompt in (
         Prompt("<signal>?"),
         Prompt("?", None, tokens),

@@ -17,7 +17,10 @@ QUESTIONS = pmt.intern("questions")
 
 
 class ask(Tuned, LargeInput, Publisher, gr.basic_block):
-    """Answer questions in words about the latest samples, while the stream goes on."""
+    """Answer questions in words about the last `seconds` of a stream, while it goes on.
+
+    `sample_rate` and `center_freq` are in Hz. The other arguments are those of `Asker`.
+    """
 
     def __init__(
         self,
@@ -50,6 +53,7 @@ class ask(Tuned, LargeInput, Publisher, gr.basic_block):
         return 0
 
     def handle(self, message: Pmt) -> None:
+        """Queue a question, which is a string or a PDU of UTF-8."""
         with self._reporting():
             question = text_from(message)
             if self._room.acquire(blocking=False):

@@ -6,7 +6,11 @@ from mstff.inference.tokenizer import TOKEN_MODEL, Tokenizer
 
 
 class burst_tokenizer(Responder):
-    """Turn a burst of any length into BATok's tokens, keeping its metadata."""
+    """Turn a PDU of complex samples into one of BATok's tokens, keeping its metadata.
+
+    The metadata gains `tokens` and `width`, the shape of the floats. `model` is a BATok model's
+    name or path, and `device` is as the command's.
+    """
 
     def __init__(self, model: str = TOKEN_MODEL, device: str = "onnx") -> None:
         self._tokenizer = Tokenizer(model, device)

@@ -21,7 +21,11 @@ PUBLISHED_SEED = 100
 
 
 class channel(Guarded, gr.basic_block):
-    """RadioML's channel, afresh for each run. Each modulation's runs take the SNRs in turn."""
+    """RadioML's channel: AWGN, Rician fading, and drift of the carrier (CFO) and the clock.
+
+    It starts afresh for each run of `run_len` samples. Each modulation's runs take `snrs_db` in
+    turn. `profile` is `correct`, or a published set's name for its defects.
+    """
 
     def __init__(
         self,

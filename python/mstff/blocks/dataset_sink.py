@@ -20,7 +20,11 @@ MAX_SAMPLES = 1 << 29  # 4 GiB, as the set is held in memory until it is whole
 
 
 class dataset_sink(Guarded, gr.sync_block):
-    """Cut a channel's runs into labelled windows. Write the file, and end, after `runs` of them."""
+    """Cut a channel's runs into labelled windows. Write the file, and end, after `runs` of them.
+
+    `path` ends in `.h5` or `.pkl`, and is replaced only with `overwrite`. `window_len` is in
+    samples.
+    """
 
     def __init__(
         self, path: str | Path, runs: int, window_len: int = WINDOW_LEN, overwrite: bool = False

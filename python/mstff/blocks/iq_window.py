@@ -36,19 +36,19 @@ class iq_window(LargeInput, gr.basic_block):
             self._tags.append((0, pmt.intern(HOP_TAG), pmt.from_long(self._hop)))
 
     def general_work(self, input_items: Buffers, output_items: Buffers) -> int:
-        tape, out, first = self._history, output_items[0], self._windows * self._hop
-        room = first + (len(out) - 1) * self._hop + self._length - tape.stop
+        history, out, first = self._history, output_items[0], self._windows * self._hop
+        room = first + (len(out) - 1) * self._hop + self._length - history.stop
         samples = self._fresh(input_items[0])[:room]
         self._take_tags(len(samples))
-        tape.append(samples)
+        history.append(samples)
         self.consume(0, len(samples))
-        windows = unit_power_windows(tape[first : tape.stop], self._length, self._hop)
+        windows = unit_power_windows(history[first : history.stop], self._length, self._hop)
         out[: len(windows)] = windows
         while self._tags and self._tags[0][0] < self._windows + len(windows):
             window, key, value = self._tags.popleft()
             self.add_item_tag(0, self.nitems_written(0) + window - self._windows, key, value)
         self._windows += len(windows)
-        tape.forget_before(self._windows * self._hop)
+        history.forget_before(self._windows * self._hop)
         return len(windows)
 
     def _take_tags(self, count: int) -> None:

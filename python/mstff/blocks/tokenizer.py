@@ -8,7 +8,10 @@ from mstff.inference.tokenizer import TOKEN_MODEL, Tokenizer
 
 
 class tokenizer(Guarded, gr.sync_block):
-    """Vectors of `signal_len` samples in; BATok's tokens out, `shape` flattened into one vector."""
+    """Vectors of `signal_len` samples in; BATok's tokens out, `shape` flattened into one vector.
+
+    `model` is a BATok model's name or path, and `device` is as the command's.
+    """
 
     def __init__(
         self, signal_len: int = 1024, model: str = TOKEN_MODEL, device: str = "onnx"

@@ -39,6 +39,7 @@ COMMANDS = (
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command with `arguments`, or the process's own, and give its exit status."""
     # Our matrices are small, and BLAS's idle threads would spin on the engine's cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # GNU Radio would log to standard output, among the records.

@@ -6,16 +6,24 @@ from numpy.lib.stride_tricks import sliding_window_view
 from mstff.dsp.types import Samples
 
 WINDOW_LEN = 128
+MIN_POWER = 1e-75  # of a weaker row, the gain would not fit a float32
+MIN_LOUDNESS = 0.2  # of the power that a tenth of the windows reach; a weaker one is a pause
+
+
+def mean_power(samples: Samples) -> np.ndarray:
+    """The mean of |x|² along the last axis, as float64."""
+    parts = np.ascontiguousarray(samples, np.complex64).view(np.float32)
+    # Squares of float32 overflow or vanish long before the samples themselves do.
+    return 2 * np.einsum("...i,...i", parts, parts, dtype=np.float64) / parts.shape[-1]
 
 
 def unit_power(samples: Samples) -> Samples:
     """Scale each row to unit mean power. A row that is silent, or not finite, becomes zeros."""
-    parts = np.ascontiguousarray(samples, np.complex64).view(np.float32)
-    # Squares of float32 overflow or vanish long before the samples themselves do.
-    power = 2 * np.einsum("...i,...i", parts, parts, dtype=np.float64) / parts.shape[-1]
-    usable = np.isfinite(power) & (power > 1e-75)
+    samples = np.ascontiguousarray(samples, np.complex64)
+    power = mean_power(samples)
+    usable = np.isfinite(power) & (power > MIN_POWER)
     gain = np.where(usable, power, 1) ** -0.5
-    scaled = parts * gain.astype(np.float32)[..., None]
+    scaled = samples.view(np.float32) * gain.astype(np.float32)[..., None]
     scaled[~usable] = 0
     return scaled.view(np.complex64)
 
@@ -32,8 +40,8 @@ def as_planes(samples: Samples) -> np.ndarray:
     return np.stack([samples.real, samples.imag], axis=-2)
 
 
-def loud_windows(samples: Samples, length: int = WINDOW_LEN, most: int = 128) -> Samples:
-    """Up to `most` unit-power windows, spread over a signal and leaving out its silences.
+def loud_windows(samples: Samples, length: int = WINDOW_LEN, max_count: int = 128) -> Samples:
+    """Up to `max_count` unit-power windows, spread over a signal and leaving out its silences.
 
     The last window ends at the last sample. A signal shorter than one window is repeated.
     """
@@ -42,9 +50,8 @@ def loud_windows(samples: Samples, length: int = WINDOW_LEN, most: int = 128) ->
     count = -(-len(samples) // length)
     starts = np.linspace(0, len(samples) - length, count).astype(int)
     windows = sliding_window_view(samples, length)[starts]
-    parts = windows.view(np.float32)
-    power = np.einsum("ij,ij->i", parts, parts)
-    loud = np.flatnonzero(power >= 0.2 * np.sort(power)[-1 - count // 10])
+    power = mean_power(windows)
+    loud = np.flatnonzero(power >= MIN_LOUDNESS * np.sort(power)[-1 - count // 10])
     return unit_power(
-        windows[loud[np.linspace(0, len(loud) - 1, min(most, len(loud))).astype(int)]]
+        windows[loud[np.linspace(0, len(loud) - 1, min(max_count, len(loud))).astype(int)]]
     )

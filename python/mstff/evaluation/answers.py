@@ -28,20 +28,27 @@ BATCH = 16
 
 
 class Outcome(NamedTuple):
+    """A question, and the answer that it got."""
+
     item: Item
     given: Written | None  # None: refused, or malformed
 
     @property
     def wanted(self) -> Written:
+        """The right answer."""
         return boxes.wanted(self.item.job, self.item.answer)
 
 
 class Examiner:
+    """Puts the questions of an instruction set to `asker`. Scores are shares, from 0 to 1."""
+
     def __init__(self, asker: Asker, data: Instructions) -> None:
         self._asker, self._data = asker, data
         self._prompts = ItemPrompts(asker.network, data)
 
     def measured(self, items: Sequence[Item]) -> dict[str, Any]:
+        """The `summary` of the measured way, with how many queries were exact or refused."""
+
         @lru_cache(1)
         def scanned(recording: str) -> tuple[list[Record], float]:
             observation = self._prompts.observation(recording)
@@ -83,6 +90,7 @@ class Examiner:
             return [None] if len(batch) == 1 else [self._read([item])[0] for item in batch]
 
     def direct(self, items: Sequence[Item]) -> dict[str, Any]:
+        """The `summary` of the direct way, in all and by modality."""
         outcomes = self._written([item for item in items if item.answer])
         return {**summary(outcomes), "by_modality": _by(outcomes, "modality", summary)}
 

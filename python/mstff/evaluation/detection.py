@@ -23,11 +23,14 @@ SNR_STEP_DB = 5
 
 
 class Scene(NamedTuple):
+    """A recording's annotations, and what a scan found in it."""
+
     truth: list[Annotation]
     found: list[Record]  # one for each signal
 
 
 def scan_recording(path: Path, classifier: SignalClassifier) -> Scene:
+    """Scan an annotated SigMF recording."""
     segments = open_source(str(path), "sigmf")
     rate_hz, center_hz, _ = segments[0]
     batches = listen(Scanner(rate_hz, model=classifier), segments)
@@ -36,6 +39,7 @@ def scan_recording(path: Path, classifier: SignalClassifier) -> Scene:
 
 
 def iou(truth: Annotation, found: Record) -> float:
+    """The intersection over union of two boxes in time and frequency, from 0 to 1."""
     ends = truth.start_s + truth.duration_s, found.start_s + found.duration_s
     time = max(min(ends) - max(truth.start_s, found.start_s), 0)
     low, high = (found.center_hz + side * found.bandwidth_hz / 2 for side in (-1, 1))
@@ -78,6 +82,10 @@ AGREEMENTS: dict[str, Callable[[Annotation, Record], bool]] = {
 
 
 def report(scenes: Sequence[Scene]) -> dict[str, Any]:
+    """Precision, recall and F1 for each of `AGREEMENTS`, and recall by SNR and by family.
+
+    `family_right` is a share of the signals that were found, not of all.
+    """
     truths, founds = sum(len(s.truth) for s in scenes), sum(len(s.found) for s in scenes)
     scores: dict[str, Any] = {"annotations": truths, "detections": founds}
     for name, agree in AGREEMENTS.items():

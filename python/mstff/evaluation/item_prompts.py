@@ -16,13 +16,15 @@ from mstff.models.language.network import Prompt, SignalLanguageModel
 
 
 class ItemPrompts:
+    """Makes prompts for `network`, keeping the tokens of up to `cached` images and signals."""
+
     def __init__(self, network: SignalLanguageModel, data: Instructions, cached: int = 4096):
         self._network, self._data = network, data
         self.observation = lru_cache(2)(self._observation)
         self.frame = lru_cache(None)(self._frame)
-        self._sight = lru_cache(cached)(self._see)
+        self._image = lru_cache(cached)(self._encode_image)
         self.tokens = lru_cache(0 if network.batok.head[0].weight.requires_grad else cached)(
-            self._hear
+            self._encode_signal
         )
 
     def _observation(self, recording: str) -> Observation:
@@ -31,22 +33,24 @@ class ItemPrompts:
     def _frame(self, recording: str) -> Frame:
         return self.observation(recording).frame
 
-    def _see(self, image: str) -> Piece:
+    def _encode_image(self, image: str) -> Piece:
         with Image.open(self._data.folder / image) as file:
-            return self._network.backbone.see(np.asarray(file))
+            return self._network.backbone.encode_image(np.asarray(file))
 
-    def _hear(self, recording: str, recognition: bool) -> Tensor:
+    def _encode_signal(self, recording: str, recognition: bool) -> Tensor:
         return prompts.signal_tokens(self._network, self.observation(recording).signal(recognition))
 
     def for_plan(self, item: Item) -> Prompt:
+        """The prompt that asks for an item's query."""
         return prompts.for_plan(mask(item.question, self._data.classes))
 
     def for_answer(self, item: Item) -> Prompt:
+        """The prompt that asks the model to answer an item itself."""
         measures = mask(item.question, self._data.classes).quantities
         return prompts.for_answer(
             item.question,
             self.frame(item.recording) if measures else None,
             item.modality,
-            lambda: self._sight(item.image),
+            lambda: self._image(item.image),
             lambda: self.tokens(item.recording, item.job == "recognition"),
         )

@@ -12,6 +12,7 @@ from mstff.dsp.types import Flags
 
 
 def share(flags: Flags | Sequence[bool]) -> float | None:
+    """The share that is true, from 0 to 1, or None of nothing."""
     return round(float(np.mean(flags)), 4) if len(flags) else None
 
 

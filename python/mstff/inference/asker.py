@@ -26,18 +26,21 @@ from mstff.records import Record
 
 ADAPTER = "ask-smolvlm"
 WAYS = ("measured", "direct")
-SURE = 0.5  # a plan that is less likely would be a guess
+MIN_PLAN_PROBABILITY = 0.5  # a plan that is less likely would be a guess
 MAX_TOKENS = {"plan": 24, "recognition": 24, "detection": 320, "grounding": 256}
 CANNOT = "cannot answer this: ask for signals by class, time, frequency, overlap or rank"
 
 
 class Answer(NamedTuple):
+    """The signals that answer a question."""
+
     job: Job
     query: Query | None  # if one was run
     records: list[Record]  # one for each signal
 
     @property
     def words(self) -> str:
+        """The answer as a sentence."""
         count = len(self.records)
         if self.job == "recognition" and count:
             return f"This is {self.records[0].name}."
@@ -55,7 +58,12 @@ class Answer(NamedTuple):
 
 
 class Asker:
-    """`backbone` is a folder or a name, in place of the one that the adapter names."""
+    """Answers questions in English about complex samples.
+
+    `adapter` and `model` are shipped names or paths: the language model's adapter, and the
+    classifier. `device` is as the command's. `backbone` is a folder or a name, in place of the one
+    that the adapter names.
+    """
 
     def __init__(
         self,
@@ -73,7 +81,11 @@ class Asker:
     def ask(
         self, question: str, stream: Iterable[Event], tuning: Tuning, way: str = WAYS[0]
     ) -> Answer:
-        """`stream` is arrays of samples, and any changes of tuning between them."""
+        """Answer in one of `WAYS`, or raise `InputError` for a question that it cannot read.
+
+        `stream` is arrays of samples, and any changes of tuning between them. It starts under
+        `tuning`.
+        """
         check_way(way)
         if not (request := self.read([question])[0]):
             raise InputError(CANNOT)
@@ -82,23 +94,27 @@ class Asker:
         return self._direct(question, request.job, Observation.of(stream, tuning))
 
     def read(self, questions: Sequence[str]) -> list[Request | None]:
+        """What each question asks, or None where the model cannot tell."""
         masked = [mask(question, self._classes) for question in questions]
         grammars = [partial(next_words, question=question) for question in masked]
         asked = list(map(prompts.for_plan, masked))
         replies = self.network.reply(asked, MAX_TOKENS["plan"], grammars=grammars)
         return [
-            request_from(reply.text, question, self._classes) if reply.probability > SURE else None
+            request_from(reply.text, question, self._classes)
+            if reply.probability > MIN_PLAN_PROBABILITY
+            else None
             for question, reply in zip(masked, replies, strict=True)
         ]
 
     def scan(self, stream: Iterable[Event], tuning: Tuning) -> tuple[list[Record], float]:
-        """A record for each signal, and when the stream ended."""
+        """A record for each signal, and when the stream ended, in seconds."""
         scanner = Scanner(tuning.rate_hz, tuning.center_hz, self.classifier)
         scanner.retune(Change(lost_s=tuning.start_s))
         signals = whole_signals(record for batch in play(scanner, stream) for record in batch)
         return [signal._replace(final=True) for signal in signals], scanner.now_s
 
     def write(self, asked: Sequence[Prompt], job: Job) -> list[Reply]:
+        """The model's own reply to each prompt."""
         return self.network.reply(asked, MAX_TOKENS[job])
 
     def _direct(self, question: str, job: Job, observation: Observation) -> Answer:
@@ -107,7 +123,7 @@ class Asker:
             question,
             frame if mask(question, self._classes).quantities else None,
             "signal" if job == "recognition" else "both",
-            lambda: network.backbone.see(observation.image()),
+            lambda: network.backbone.encode_image(observation.image()),
             lambda: prompts.signal_tokens(network, observation.signal(job == "recognition")),
         )
         (reply,) = self.write([prompt], job)
@@ -142,10 +158,12 @@ class Asker:
 
 
 def measured(request: Request, signals: list[Record], end_s: float) -> Answer:
+    """Answer from a scan's `signals`, of a stream that ended at `end_s` seconds."""
     query = request.until(end_s)
     chosen = sorted(signals, key=energy)[-1:] if request.job == "recognition" else signals
     return Answer(request.job, query, query.select(sorted(chosen, key=lambda one: one.start_s)))
 
 
 def check_way(way: str) -> None:
+    """Refuse a name that is not one of `WAYS`."""
     check_choice("way", way, WAYS)

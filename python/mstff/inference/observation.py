@@ -1,4 +1,4 @@
-"""A stretch of I/Q under one tuning, as the language model sees and hears it."""
+"""I/Q under one tuning, as the language model is given it: a waterfall, and samples for BATok."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -22,16 +22,20 @@ from mstff.models.batok.config import MIN_LEN
 from mstff.query import Span, energy
 
 IMAGE_PX = 256
-DEPTH_DB = 35
+DEPTH_DB = 35  # from the noise floor, which is black, to white
 
 
 @dataclass(frozen=True)
 class Observation:
+    """Samples that are held whole, and their tuning."""
+
     samples: Samples  # at unit power
     tuning: Tuning
 
     @classmethod
     def of(cls, stream: Iterable[Event], tuning: Tuning) -> "Observation":
+        """Gather a stream, of `IMAGE_PX` to BATok's `MAX_LEN` samples, that starts under `tuning`."""
+
         def chunks() -> Iterator[Samples]:
             nonlocal tuning
             begun = False
@@ -50,6 +54,7 @@ class Observation:
 
     @classmethod
     def read(cls, recording: Path) -> "Observation":
+        """Gather a SigMF recording."""
         segments = open_source(str(recording), "sigmf")
         try:
             return cls.of(events(segments), Tuning(*segments[0][:2]))
@@ -58,6 +63,7 @@ class Observation:
 
     @property
     def frame(self) -> Frame:
+        """The time and the band that it spans."""
         tuning = self.tuning
         band = (tuning.center_hz + side * tuning.rate_hz / 2 for side in (-1, 1))
         return Frame(tuning.start_s, tuning.time_s(len(self.samples)), *band)
@@ -78,6 +84,7 @@ class Observation:
         return (levels * 255).astype(np.uint8)
 
     def snr_db(self, time_s: Span, band_hz: Span) -> float:
+        """The SNR within a box, read from the waterfall."""
         x1, y1, x2, y2 = (
             min(k * IMAGE_PX // 1000, IMAGE_PX - 1) for k in self.frame.box(time_s, band_hz)
         )
@@ -86,10 +93,10 @@ class Observation:
 
     @cached_property
     def strongest(self) -> Burst:
-        """Centred and resampled, as BATok learnt its signals."""
+        """The signal with the most energy, down-converted as BATok learnt its signals."""
         tuning = self.tuning
-        front_end = BurstExtractor(tuning.rate_hz, tuning.center_hz, strongest=True)
-        found = front_end.push(self.samples) + front_end.flush()
+        extractor = BurstExtractor(tuning.rate_hz, tuning.center_hz, strongest=True)
+        found = extractor.push(self.samples) + extractor.flush()
         if not found:
             raise InputError("the model cannot read so few samples: give more")
         return max(found, key=lambda one: (not one.detection.background, energy(one.detection)))

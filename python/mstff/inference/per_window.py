@@ -1,4 +1,4 @@
-"""One record for each window of a stream, with no front end."""
+"""One record for each window of a stream, with no detection or filtering."""
 
 import numpy as np
 
@@ -10,6 +10,11 @@ from mstff.records import Record
 
 
 class PerWindow:
+    """Classifies each window of a stream of `rate_hz` samples a second, tuned to `center_hz`.
+
+    `model` is an MSTFFNet model's name or path. A record's SNR is the network's estimate.
+    """
+
     def __init__(
         self,
         rate_hz: float,
@@ -24,6 +29,7 @@ class PerWindow:
         self._records = 0
 
     def push(self, samples: Samples) -> list[Record]:
+        """Take any number of complex samples, and give a record for each window they complete."""
         length, tuning = self._classifier.window_len, self._tuning
         samples = np.concatenate([self._left, checked_samples(samples)])
         windows = unit_power_windows(samples, length, length)
@@ -64,4 +70,5 @@ class PerWindow:
         return []
 
     def flush(self) -> list[Record]:
+        """End the stream. No record is ever held back."""
         return self.retune()

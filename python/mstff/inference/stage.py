@@ -12,28 +12,34 @@ Event = Samples | Change
 
 
 class Stage(Protocol[T]):
-    def push(self, samples: Samples) -> list[T]: ...
+    """A step of the signal's path, which is pushed samples and gives results as they are ready."""
+
+    def push(self, samples: Samples) -> list[T]:
+        """Take the next complex samples, of any number."""
 
     def retune(self, change: Change = BREAK) -> list[T]:
         """End every signal, and take what follows as a new observation."""
 
 
 def events(segments: Iterable[Segment]) -> Iterator[Event]:
+    """A recording as a stream: each segment's tuning, and then its samples."""
     for segment in segments:
         yield Change(segment.rate_hz, segment.center_hz)
         yield from segment.chunks
 
 
-def hear(listener: Stage[T], event: Event) -> list[T]:
-    return listener.retune(event) if isinstance(event, Change) else listener.push(event)
+def hear(stage: Stage[T], event: Event) -> list[T]:
+    """Give a stage one event, samples or a change, and return what it makes of that."""
+    return stage.retune(event) if isinstance(event, Change) else stage.push(event)
 
 
-def play(listener: Stage[T], stream: Iterable[Event]) -> Iterator[list[T]]:
+def play(stage: Stage[T], stream: Iterable[Event]) -> Iterator[list[T]]:
     """Play a stream to its end, giving results as they come."""
     for event in stream:
-        yield hear(listener, event)
-    yield listener.retune()
+        yield hear(stage, event)
+    yield stage.retune()
 
 
-def listen(listener: Stage[T], segments: Iterable[Segment]) -> Iterator[list[T]]:
-    return play(listener, events(segments))
+def listen(stage: Stage[T], segments: Iterable[Segment]) -> Iterator[list[T]]:
+    """As `play`, for a recording's segments."""
+    return play(stage, events(segments))

@@ -26,6 +26,8 @@ def gathered(chunks: Iterable[Samples]) -> Samples:
 
 
 class Tokenizer:
+    """Turns complex signals into tokens. `model` is a BATok model's name or path."""
+
     def __init__(self, model: ModelName = TOKEN_MODEL, device: str = "onnx") -> None:
         model = loaded(model)
         if model.card.network != "batok":

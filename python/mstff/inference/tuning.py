@@ -18,7 +18,7 @@ class Change(NamedTuple):
     lost_s: float = 0.0  # skipped since that time, or since the last sample
 
     def then(self, later: "Change") -> "Change":
-        """Both as one."""
+        """This change and a `later` one, with no samples between them, as one."""
         rate_hz, center_hz, clock_s = (
             old if new is None else new for old, new in zip(self[:3], later[:3], strict=True)
         )
@@ -28,6 +28,8 @@ class Change(NamedTuple):
 
 @dataclass(frozen=True)
 class Tuning:
+    """A sample rate and a centre frequency, in Hz, and the time in seconds at which they began."""
+
     rate_hz: float
     center_hz: float = 0.0
     start_s: float = 0.0  # when these settings began
@@ -44,6 +46,7 @@ class Tuning:
             )
 
     def time_s(self, samples: int) -> float:
+        """The time, from the stream's start, so many samples into these settings."""
         return self.start_s + samples / self.rate_hz
 
     def after(self, samples: int, change: Change) -> "Tuning":

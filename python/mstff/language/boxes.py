@@ -24,17 +24,22 @@ class Frame(NamedTuple):
     high_hz: float
 
     def box(self, time_s: Span, band_hz: Span) -> Box:
-        """It is at least one unit each way, so that a carrier has one too."""
+        """A span in seconds and one in Hz as a box, from 0 to `SIDE`.
+
+        It is at least one unit each way, so that a carrier has one too.
+        """
         x1, x2 = _units([(t - self.start_s) / (self.stop_s - self.start_s) for t in time_s])
         y1, y2 = _units([(self.high_hz - f) / (self.high_hz - self.low_hz) for f in band_hz])
         return x1, y1, x2, y2
 
     def spans(self, box: Box) -> tuple[Span, Span]:
+        """A box as its span in seconds, and its span in Hz."""
         start, stop = (self.start_s + x / SIDE * (self.stop_s - self.start_s) for x in box[::2])
         high, low = (self.high_hz - y / SIDE * (self.high_hz - self.low_hz) for y in box[1::2])
         return (start, stop), (low, high)
 
     def words(self) -> str:
+        """The frame as a prompt states it, in ms and MHz."""
         time = f"{self.start_s * 1e3:.0f}-{self.stop_s * 1e3:.0f} ms"
         return f"{time}, {self.low_hz / 1e6:.7g} to {self.high_hz / 1e6:.7g} MHz."
 
@@ -48,18 +53,21 @@ def _units(shares: list[float]) -> tuple[int, int]:
 
 
 class Written(NamedTuple):
+    """An answer in the paper's form."""
+
     labels: Sequence[str]  # none for grounding
     boxes: Sequence[Box]  # none for recognition
 
 
 def write(job: Job, answer: Written) -> str:
+    """An answer as the text that the model learns for this job."""
     labels = "" if job == "grounding" else f"<c>{','.join(answer.labels)}</c>"
     boxes = json.dumps(answer.boxes, separators=(",", ":"))
     return labels + ("" if job == "recognition" else f"<b>{boxes}</b>")
 
 
 def read(job: Job, text: str) -> Written | None:
-    """None for text that breaks the grammar."""
+    """The answer in a reply, or None for text that breaks the grammar."""
     if not (found := re.fullmatch(GRAMMAR[job], text.strip())):
         return None
     parts = found.groupdict()

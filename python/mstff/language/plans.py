@@ -25,11 +25,14 @@ _BEYOND = re.compile(
 
 
 class Request(NamedTuple):
+    """What a question asks: its job, and the query that chooses its signals."""
+
     job: Job
     query: Query = Query()
     last_s: float | None = None  # only this much of the stream's end
 
     def until(self, end_s: float) -> Query:
+        """The query, for a stream that ends at `end_s` seconds."""
         if self.last_s is None:
             return self.query
         return replace(self.query, time_s=(end_s - self.last_s, math.inf))
@@ -53,7 +56,10 @@ def next_words(words: list[str], question: Masked) -> list[str]:
 
 
 def request_from(plan: str, question: Masked, classes: Mapping[str, str]) -> Request | None:
-    """None, unless the plan gives each of the question's quantities one role that fits it."""
+    """What a plan asks, or None unless it gives each quantity one role that fits it.
+
+    `classes` gives each label's family.
+    """
     if _BEYOND.search(question.text):
         return None
     if plan == NAME and not question.quantities and not question.names:

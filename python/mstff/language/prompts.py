@@ -14,6 +14,7 @@ from mstff.models.language.network import IMAGE, SIGNAL, Prompt, SignalLanguageM
 
 
 def for_plan(question: Masked) -> Prompt:
+    """The prompt that asks the model to read a question as a query."""
     return Prompt(f"Query: {as_text(question.text)}")
 
 
@@ -21,11 +22,16 @@ def for_answer(
     question: str,
     frame: Frame | None,
     modality: str,
-    see: Callable[[], Piece],
-    hear: Callable[[], Tensor],
+    image_tokens: Callable[[], Piece],
+    iq_tokens: Callable[[], Tensor],
 ) -> Prompt:
-    """`frame` is for a question that has times or frequencies."""
-    image, signal = see() if modality != "signal" else None, hear() if modality != "image" else None
+    """The prompt that asks the model to write the answer itself.
+
+    `frame` is for a question that has times or frequencies. `modality` is `image`, `signal` or
+    `both`, and only what it needs is asked of `image_tokens` and `iq_tokens`.
+    """
+    image = image_tokens() if modality != "signal" else None
+    signal = iq_tokens() if modality != "image" else None
     anchors = IMAGE * (image is not None) + SIGNAL * (signal is not None)
     return Prompt(
         f"{anchors}{f'{frame.words()} ' if frame else ''}{as_text(question)}", image, signal
@@ -33,4 +39,5 @@ def for_answer(
 
 
 def signal_tokens(network: SignalLanguageModel, samples: Samples) -> Tensor:
-    return network.hear(torch.from_numpy(as_planes(samples)))
+    """BATok's tokens, (tokens, width), for unit-power complex samples."""
+    return network.encode_signal(torch.from_numpy(as_planes(samples)))

@@ -33,6 +33,8 @@ _PLAIN_WORDS = r"(?-i:ask|Ask)\b|i am\b|am i\b|carrier freq"
 
 
 class Quantity(NamedTuple):
+    """A time or a frequency that a question gives."""
+
     value: float
     unit: str  # Hz or s
     rounding: float  # half of its last digit
@@ -47,12 +49,16 @@ class Masked(NamedTuple):
 
 
 def check_question(question: str) -> None:
+    """Refuse a question that is empty or too long."""
     if not 0 < (length := len(question.strip())) <= MAX_QUESTION_LEN:
         raise InputError(f"a question of {length} characters: give 1 to {MAX_QUESTION_LEN}")
 
 
 def mask(question: str, classes: Mapping[str, str]) -> Masked:
-    """`classes` gives each label's family."""
+    """Replace a question's class names and quantities by placeholders.
+
+    `classes` gives each label's family.
+    """
     check_question(question)
     known = {name: name for name in (*classes, *classes.values()) if name.lower() != NOISE}
     known |= {nickname: name for nickname, name in NICKNAMES.items() if name in known}

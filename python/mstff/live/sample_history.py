@@ -14,7 +14,7 @@ from mstff.models.batok.config import MAX_LEN
 
 
 class SampleHistory:
-    """Holds `seconds`, or MAX_LEN samples if those are fewer."""
+    """Holds the last `seconds` of a stream, or BATok's `MAX_LEN` samples if those are fewer."""
 
     def __init__(self, tuning: Tuning, seconds: float) -> None:
         if not 0 < seconds < np.inf:
@@ -23,19 +23,24 @@ class SampleHistory:
         self._history, self._lock = HistoryBuffer(np.complex64), threading.Lock()
 
     def push(self, samples: Samples) -> list[Any]:
-        most = min(round(self._seconds * self._tuning.rate_hz), MAX_LEN)
+        """Keep a copy of the next samples."""
+        max_len = min(round(self._seconds * self._tuning.rate_hz), MAX_LEN)
         with self._lock:
             self._history.append(samples)
-            self._history.forget_before(self._history.stop - most)
+            self._history.forget_before(self._history.stop - max_len)
         return []
 
     def retune(self, change: Change = BREAK) -> list[Any]:
+        """Forget the samples, and take the new tuning."""
         with self._lock:
             self._tuning = self._tuning.after(self._history.stop, change)
             self._history = HistoryBuffer(np.complex64)
         return []
 
     def take(self) -> tuple[Samples, Tuning]:
+        """A copy of what is held, and a tuning that starts with it."""
         with self._lock:
-            tape, tuning = self._history, self._tuning
-            return tape[0 : tape.stop].copy(), replace(tuning, start_s=tuning.time_s(tape.start))
+            history, tuning = self._history, self._tuning
+            return history[0 : history.stop].copy(), replace(
+                tuning, start_s=tuning.time_s(history.start)
+            )

@@ -14,14 +14,17 @@ Complex = tuple[Tensor, Tensor]  # ONNX has no complex arithmetic
 
 
 def count(names: Sequence[str]) -> int:
+    """How many input channels these views make."""
     return sum(WIDTHS[name] for name in names)
 
 
 def lift(iq: Tensor, names: Sequence[str]) -> Tensor:
     """Turn unit-power (batch, 2, length) into (batch, count(names), length).
 
-    `iq`, `amplitude`, `power` and `phase_step` are BATok's five channels. The others are
-    ours: they ignore the carrier's phase, which a small network would otherwise have to learn.
+    `iq`, `amplitude`, `power` and `phase_step` are BATok's five channels. The others are ours, and
+    ignore the carrier's phase, which a small network would otherwise have to learn. Their names are
+    stored in models: `turns` are lag products, `folds` M-th power features, and `sweep` a
+    second-order lag product, which is steady for a chirp.
     """
     i, q = iq[:, :1], iq[:, 1:]
     power = i * i + q * q
@@ -34,9 +37,7 @@ def lift(iq: Tensor, names: Sequence[str]) -> Tensor:
         "phase_step": lambda: [angle(*_lag_product((i, q), 1))],
         "turns": lambda: [part for lag in (1, 4, 16) for part in _lag_product(limited, lag)],
         "folds": lambda: _mth_power_features(limited),
-        "sweep": lambda: list(
-            _lag_product(_lag_product(limited, 16), CHANNEL_REACH - 16)
-        ),  # steady for a chirp
+        "sweep": lambda: list(_lag_product(_lag_product(limited, 16), CHANNEL_REACH - 16)),
     }
     return torch.cat([view for name in names for view in views[name]()], dim=1)
 
@@ -56,7 +57,7 @@ def _lag_product(x: Complex, lag: int) -> Complex:
 
 
 def _mth_power_features(x: Complex) -> list[Tensor]:
-    """Even powers of the turn over about one and two symbols, in which PSK's data cancels."""
+    """Even powers of lag products over about one and two symbols, in which PSK's data cancels."""
     one, two = _square(_lag_product(x, 4)), _square(_lag_product(x, 7))
     return [two[0], _square(one)[0], _square(two)[0]]
 

@@ -21,12 +21,14 @@ from mstff.models.mstffnet.widen import widen
 
 
 def preset(network: Network, name: str, classes: int) -> dict[str, Any]:
+    """The settings of a named preset, for so many classes, as a card holds them."""
     presets = mstffnet_config.PRESETS if network == "mstffnet" else batok_config.PRESETS
     check_choice(f"{network} preset", name, presets)
     return {**asdict(presets[name]), "classes": classes}
 
 
 def build(card: Card) -> MSTFFNet | BATok:
+    """The network that a card describes, with random weights."""
     kind = mstffnet_config.Config if card.network == "mstffnet" else batok_config.Config
     for field in fields(kind):
         if get_origin(field.type) is Literal and field.name in card.config:
@@ -40,6 +42,7 @@ def build(card: Card) -> MSTFFNet | BATok:
 
 
 def restore(model: Model) -> MSTFFNet | BATok:
+    """A model's network with its weights, ready to classify."""
     network = build(model.card)
     network.load_state_dict({name: torch.tensor(value) for name, value in model.weights.items()})
     return network.eval()
@@ -58,13 +61,14 @@ def start_from(model: Model, network: MSTFFNet | BATok, card: Card) -> None:
 
 
 def place(network: torch.nn.Module, device: torch.device) -> None:
-    """With channels last, which is about 1.4 times as fast."""
+    """Move a network to `device`, with channels last, which is about 1.4 times as fast."""
     for layer in network.to(device).modules():
         if isinstance(layer, torch.nn.Conv2d):
             layer.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
 def device_named(name: str) -> torch.device:
+    """The torch device for `cpu`, `cuda` or `auto`."""
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
     if name == "cuda" and not torch.cuda.is_available():
@@ -73,6 +77,7 @@ def device_named(name: str) -> torch.device:
 
 
 def pack(network: MSTFFNet | BATok, card: Card) -> Model:
+    """A trained network as a model: its card, its weights and its ONNX graphs."""
     network = copy.deepcopy(network).cpu().eval()
     weights = {name: value.contiguous().numpy() for name, value in network.state_dict().items()}
     if isinstance(network, MSTFFNet):

@@ -24,6 +24,8 @@ RATES_HZ = [(225_001, 300_000), (900_001, 3_200_000)]
 
 
 class Command(IntEnum):
+    """A command's first byte. Its value follows, as a big-endian 32-bit integer."""
+
     FREQUENCY = 1
     SAMPLE_RATE = 2
     MANUAL_GAIN = 3
@@ -32,6 +34,8 @@ class Command(IntEnum):
 
 
 class Tuner(NamedTuple):
+    """What a tuner chip can be set to."""
+
     frequencies_hz: Ranges
     gains_db: Ranges
 

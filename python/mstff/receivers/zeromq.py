@@ -29,6 +29,8 @@ HEARTBEAT_MS, HEARTBEAT_TIMEOUT_MS = 2000, 10_000  # to notice a host that went 
 
 
 class Tag(NamedTuple):
+    """A stream tag, whose key and value are PMTs."""
+
     offset: int  # in samples
     key: Any
     value: Any

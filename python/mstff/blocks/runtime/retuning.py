@@ -30,14 +30,17 @@ class Retuning:
         self._asked: deque[Change] = deque()  # callbacks run in another thread than `work`
 
     def set_rate(self, rate_hz: float) -> None:
+        """Ask for a sample rate in Hz, from any thread. 0 follows the tags."""
         self._follow_rate = not rate_hz
         if rate_hz:
             self._asked.append(Change(Tuning(float(rate_hz)).rate_hz))
 
     def set_center(self, center_hz: float) -> None:
+        """Ask for a centre frequency in Hz, from any thread."""
         self._asked.append(Change(None, Tuning(1, float(center_hz)).center_hz))
 
     def asked(self) -> list[Change]:
+        """The changes that were asked for since the last call."""
         changes = [self._asked.popleft() for _ in range(len(self._asked))]
         return [change for change in changes if self._is_new(change)]
 
@@ -93,7 +96,9 @@ class Tuned:
     _retuning: Retuning
 
     def set_sample_rate(self, sample_rate: float) -> None:
+        """In Hz. A change ends every open signal."""
         self._retuning.set_rate(sample_rate)
 
     def set_center_freq(self, center_freq: float) -> None:
+        """In Hz. A change ends every open signal."""
         self._retuning.set_center(center_freq)

@@ -11,6 +11,8 @@ BATCH_SAMPLES = 1 << 16
 
 
 class TorchEngine:
+    """An `Engine` on torch's `device`: `cpu`, `cuda` or `auto`."""
+
     def __init__(self, model: Model, device: str) -> None:
         self._device = networks.device_named(device)
         self._network = networks.restore(model).to(self._device)

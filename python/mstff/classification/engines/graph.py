@@ -23,11 +23,14 @@ Outputs = tuple[Reals, Reals]
 
 
 class Engine(Protocol):
+    """A network that is ready to run."""
+
     def __call__(self, rows: Samples, /) -> Outputs:
         """Unit-power (batch, length) in. Logits out, then MSTFFNet's SNRs or BATok's tokens."""
 
 
 def make_engine(model: Model, device: str = "onnx") -> Engine:
+    """The engine for a `device`, which is one of `DEVICES`."""
     check_choice("device", device, DEVICES)
     if device == "onnx":
         return GraphEngine(model)

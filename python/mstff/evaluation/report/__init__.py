@@ -19,6 +19,7 @@ from mstff.models.mstffnet.network import MSTFFNet
 def write_report(
     model: Model, dataset: Dataset, rows: Integers, folder: Path, device: torch.device
 ) -> dict[str, Any]:
+    """Score a model on these rows of a data set. Writes the report into `folder`, and gives it."""
     networks.place(network := networks.restore(model), device)
     outputs = collect(network, model.card, dataset, rows, device)
     report = {"version": 1, "data": dataset.about, "accuracy": metrics.accuracy(outputs)}

@@ -18,6 +18,7 @@ BATCH = 256
 def measure(
     model: Model, network: nn.Module, length: int, device: torch.device
 ) -> dict[str, float]:
+    """Size, operations, time and memory, for batches of `BATCH` windows of `length` samples."""
     iq, engine = torch.randn(BATCH, 2, length, device=device), GraphEngine(model)
     rows = torch.complex(iq[:, 0], iq[:, 1]).cpu().numpy()
     eager_ms, fast_ms = _ms(lambda: network(iq)[0].cpu()), _ms(lambda: engine(rows))

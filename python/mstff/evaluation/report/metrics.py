@@ -16,11 +16,13 @@ SHOWN_DB = (-6, 0, 6)  # the paper's confusion matrices and t-SNE
 
 
 def shown_snrs(snr_db: Reals) -> list[float]:
+    """The SNRs of a data set, in dB, that are nearest to those that the paper plots."""
     present = np.unique(snr_db)
     return sorted({float(present[np.abs(present - db).argmin()]) for db in SHOWN_DB})
 
 
 def accuracy(outputs: Outputs) -> dict[str, Any]:
+    """Shares of right answers, overall, by SNR and by class; and confusion matrices, as counts."""
     classes, labels, snr_db, answers, *_ = outputs
     right, levels = answers == labels, np.unique(snr_db)
 
@@ -50,7 +52,7 @@ def accuracy(outputs: Outputs) -> dict[str, Any]:
 
 @torch.no_grad()
 def snr_branch(network: MSTFFNet, outputs: Outputs, dataset: Dataset) -> dict[str, Any]:
-    """Only these diagnostics hand the true bin to the classifier."""
+    """The paper's Tables 4 to 6. Only these diagnostics hand the true bin to the classifier."""
     soft, device, rng = (
         outputs.snr_probabilities,
         network.snr_edges_db.device,
@@ -95,6 +97,7 @@ def snr_branch(network: MSTFFNet, outputs: Outputs, dataset: Dataset) -> dict[st
 
 
 def estimator(probabilities: Reals, bins: Integers) -> dict[str, Any]:
+    """Scores of the SNR estimator, from its probabilities (windows, bins) and the true bins."""
     guesses, confidence = probabilities.argmax(1), probabilities.max(1).clip(0, 1)
     truth, right = np.eye(probabilities.shape[1])[bins], guesses == bins
     hits, claims = calibration.calibration_curve(right, confidence, pos_label=True, n_bins=15)

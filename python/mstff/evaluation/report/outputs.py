@@ -18,6 +18,8 @@ BATCH_WORK = 1 << 33  # samples times parameters, so that activations stay in th
 
 
 class Outputs(NamedTuple):
+    """The truth and the network's results, with a row for each window."""
+
     classes: list[str]  # the model's
     labels: Integers  # places in `classes`
     snr_db: Reals
@@ -30,6 +32,7 @@ class Outputs(NamedTuple):
 def collect(
     network: MSTFFNet | BATok, card: Card, dataset: Dataset, rows: Integers, device: torch.device
 ) -> Outputs:
+    """Run `network`, which `card` describes, on these rows of a data set."""
     known = [spelling(label) for label in card.classes]
     if missing := [name for name in dataset.classes if spelling(name) not in known]:
         raise InputError(f"the model has no class {missing[0]}: train one with --data")

@@ -12,6 +12,7 @@ SECTIONS = {
 
 
 def markdown(report: Mapping[str, Any], figures: Iterable[str]) -> str:
+    """The page, which shows each of the named `figures` from a PNG file beside it."""
     parts = ["# Evaluation", "Shares run from 0 to 1. `report.json` holds every figure."]
     for key, title in SECTIONS.items():
         if key in report:

@@ -15,6 +15,7 @@ TSNE_POINTS = 1000  # at each SNR
 
 
 def draw(report: dict[str, Any], outputs: Outputs) -> dict[str, Figure]:
+    """Each figure, by the name of its file."""
     with matplotlib.rc_context({"text.parse_math": False}):  # class names are users' text
         figures = {
             "accuracy": _accuracy(report["accuracy"]),

@@ -45,6 +45,6 @@ def in_chunks(
         times = np.array([start / length, 1 / length], np.float32)
         return run("attend", *chunk(start), moments, times, quarter)
 
-    weights, heard = zip(*each(attend, starts), strict=True)
-    logits, tokens = run("finish", (softmax(weights, axis=0) * heard).sum(axis=0), quarter)
+    weights, attended = zip(*each(attend, starts), strict=True)
+    logits, tokens = run("finish", (softmax(weights, axis=0) * attended).sum(axis=0), quarter)
     return logits, tokens

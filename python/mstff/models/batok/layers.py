@@ -14,10 +14,12 @@ GROUPS = 8
 
 
 def masked(x: Tensor, mask: Tensor | None) -> Tensor:
+    """`x` with its padding set to zero."""
     return x if mask is None else x * mask
 
 
 def mean_over_time(x: Tensor, mask: Tensor | None) -> Tensor:
+    """The mean over the positions that hold signal, (batch, 1, width)."""
     if mask is None:
         return x.mean(1, keepdim=True)
     return (x * mask).sum(1, keepdim=True) / mask.sum(1, keepdim=True)
@@ -29,6 +31,7 @@ def moments_of(x: Tensor, mask: Tensor | None) -> Tensor:
 
 
 def standardised(level: Tensor, moments: Tensor) -> Tensor:
+    """`level` at zero mean and about unit variance, given its `moments_of`."""
     mean, square = moments[:, :1], moments[:, 1:]
     return (level - mean) / (square - mean * mean + 0.01).sqrt()
 
@@ -40,6 +43,7 @@ class TimeConv(nn.Conv2d):
         super().__init__(inputs, outputs, (1, kernel), (1, stride), (0, kernel // 2), groups=groups)
 
     def forward(self, x: Tensor) -> Tensor:
+        """(batch, length, inputs) in, and (batch, length / stride, outputs) out."""
         return super().forward(x[:, None].permute(0, 3, 1, 2)).permute(0, 2, 3, 1).flatten(1, 2)
 
 
@@ -55,9 +59,11 @@ class Stem(nn.Module):
         self.bias = nn.Parameter(torch.zeros(config.stem_width))
 
     def convolve(self, iq: Tensor) -> Tensor:
+        """(batch, 2, length) in, and (batch, length / stem_stride, stem_width) out."""
         return self.conv(channels.lift(iq, self.channels).transpose(1, 2))
 
     def activate(self, x: Tensor, moments: Tensor, mask: Tensor | None) -> Tensor:
+        """Normalise `convolve`'s output by the whole signal's `moments`, and apply GELU."""
         size = len(self.weight) // GROUPS
         grouped = moments.float().reshape(-1, 2, GROUPS, size).mean(-1, keepdim=True)
         grouped = grouped.expand(-1, -1, -1, size).flatten(2)
@@ -67,6 +73,8 @@ class Stem(nn.Module):
 
 
 class LiteMixer(nn.Module):
+    """Mixes along time with a depthwise convolution, and across channels with a gated layer."""
+
     def __init__(self, config: Config) -> None:
         super().__init__()
         width = config.width
@@ -79,6 +87,7 @@ class LiteMixer(nn.Module):
         self.out = nn.Linear(config.hidden, width)
 
     def forward(self, x: Tensor, mask: Tensor | None) -> Tensor:
+        """(batch, length, width) in and out."""
         x = x + self.pointwise(self.depthwise(masked(self.time_norm(x), mask)))
         normed = self.channel_norm(x)
         return masked(x + self.out(self.value(normed) * self.gate(normed).sigmoid()), mask)
@@ -100,6 +109,7 @@ class Branch(nn.Module):
             self.depthwise.weight[::2] += 2 * torch.hann_window(kernel, periodic=False) / kernel
 
     def forward(self, stem: Tensor, mask: Tensor | None) -> Tensor:
+        """The stem's output in, and (batch, length / stride, width) out."""
         x = masked(self.pointwise(self.depthwise(stem)), mask)
         for mixer in self.mixers:
             x = mixer(x, mask)
@@ -124,7 +134,7 @@ class Resampler(nn.Module):
         self.query, self.key, self.value, self.out = (nn.Linear(width, width) for _ in range(4))
         self.relevance = nn.Linear(width, 1) if config.relevance_bias else None
         self.energy_weight = nn.Parameter(torch.tensor(0.5)) if config.energy_bias else None
-        # From a head that hears the whole signal to one that hears little but its own stretch.
+        # From a head that attends to the whole signal, to one that keeps to its own stretch.
         self.focus = nn.Parameter(torch.linspace(-4, 0.5, self.heads)[:, None, None])
         self.feed_forward = nn.Sequential(
             nn.LayerNorm(width),
@@ -160,7 +170,7 @@ class Resampler(nn.Module):
         bias = bias.transpose(1, 2)[:, None] - self.focus.exp() * distance
         return logits + bias, self._by_head(self.value(x))
 
-    def tokens(self, heard: Tensor, slots: Tensor) -> Tensor:
+    def tokens(self, attended: Tensor, slots: Tensor) -> Tensor:
         """Turn the attention's result, (batch, heads, slots, size), into tokens."""
-        tokens = self._asking(slots) + self.out(heard.transpose(1, 2).flatten(2))
+        tokens = self._asking(slots) + self.out(attended.transpose(1, 2).flatten(2))
         return tokens + self.feed_forward(tokens) + self.scale_embedding

@@ -52,10 +52,11 @@ class BATok(nn.Module):
         return self.classify(tokens), tokens
 
     def classify(self, tokens: Tensor, mask: Tensor | None = None) -> Tensor:
+        """Class logits (batch, classes), from tokens and their mask as `tokenize` gives them."""
         return self.head(mean_over_time(tokens, None if mask is None else mask[..., None])[:, 0])
 
     def tokenize(self, iq: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-        """Tokens (batch, most, width) and their mask (batch, most), for padded signals."""
+        """Tokens (batch, longest, width) and their mask (batch, longest), for padded signals."""
         budgets = torch.tensor([self.config.tokens(n) for n in lengths.tolist()], device=iq.device)
         tokens = iq.new_zeros(len(iq), int(budgets.max()), self.config.width)
         for budget in budgets.unique():
@@ -75,22 +76,22 @@ class BATok(nn.Module):
         length = torch.ones_like(iq[:1, 0]).sum(-1) if lengths is None else lengths
         stem, stem_mask = self.stem.convolve(iq), mask(self.config.stem_stride)
         stem = self.stem.activate(stem, moments_of(stem, stem_mask), stem_mask)
-        heard = []
+        attended = []
         for (branch, resampler), slots in zip(self.scales, self._slots(quarter), strict=True):
             valid, level = mask(branch.step), branch.level(iq)
             energy = standardised(level, moments_of(level, valid))
             times = _positions(level) * (branch.step / length)[:, None, None]
             logits, values = resampler.scores(branch(stem, valid), energy, times, slots, valid)
-            heard.append(logits.softmax(-1).to(values.dtype) @ values)
-        return self._joined(heard, quarter)
+            attended.append(logits.softmax(-1).to(values.dtype) @ values)
+        return self._joined(attended, quarter)
 
     def _slots(self, quarter: Tensor) -> list[Tensor]:
         """The numbers of each branch's tokens."""
         counts: list[Any] = [quarter * share for share in self.config.quarters]
         return [torch.arange(count, device=quarter.device) for count in counts]
 
-    def _joined(self, heard: list[Tensor], quarter: Tensor) -> Tensor:
-        parts = zip(self.scales, heard, self._slots(quarter), strict=True)
+    def _joined(self, attended: list[Tensor], quarter: Tensor) -> Tensor:
+        parts = zip(self.scales, attended, self._slots(quarter), strict=True)
         tokens = torch.cat([resampler.tokens(x, slots) for (_, resampler), x, slots in parts], 1)
         return tokens + self.refine(tokens)
 
@@ -110,14 +111,14 @@ class BATok(nn.Module):
     def attend(
         self, iq: Tensor, own: Tensor, moments: Tensor, times: Tensor, quarter: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """The log of the weight that each token's heads give a chunk, and what they hear in it.
+        """The log of the weight that each token's heads give a chunk, and their result on it.
 
         `times` are the chunk's start and one sample's length, as shares of the whole signal.
         """
         widths = [self.config.stem_width] + [1] * len(self.scales)
         of_stem, *of_levels = moments.split(widths, dim=2)
         stem = self.stem.activate(self.stem.convolve(iq), of_stem, None)
-        weights, heard = [], []
+        weights, attended = [], []
         parts = zip(self.scales, of_levels, self._slots(quarter), strict=True)
         for (branch, resampler), of_level, slots in parts:
             x = _inner(branch(stem, None), own, branch.step)
@@ -126,11 +127,12 @@ class BATok(nn.Module):
             logits, values = resampler.scores(x, energy, at, slots, None)
             shares = logits.softmax(-1)
             weights.append(logits.amax(-1, True) - shares.amax(-1, True).log())  # logsumexp
-            heard.append(shares @ values)
-        return torch.cat(weights, dim=2), torch.cat(heard, dim=2)
+            attended.append(shares @ values)
+        return torch.cat(weights, dim=2), torch.cat(attended, dim=2)
 
     def finish(self, heard: Tensor, quarter: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits and tokens, from what was heard in all chunks."""
+        """Logits and tokens, from the weighted sum of `attend`'s results on all chunks."""
+        # `heard` is that sum's name in the graphs of saved models.
         ends = [quarter * k for k in accumulate(self.config.quarters, initial=0)]
         tokens = self._joined([heard[:, :, a:b] for a, b in pairwise(ends)], quarter)
         return self.classify(tokens), tokens

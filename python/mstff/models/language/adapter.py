@@ -13,6 +13,7 @@ from mstff.models.language.network import Config, SignalLanguageModel
 
 
 def build(card: Card, backbone: str | None = None) -> SignalLanguageModel:
+    """An untrained adapter on its card's backbone, or on the name or folder `backbone`."""
     config = Config(**card.config)
     config = replace(config, backbone=backbone or config.backbone)
     return SignalLanguageModel(config, backbones.load(config.backbone))
@@ -24,12 +25,13 @@ def _own(network: SignalLanguageModel) -> dict[str, Tensor]:
 
 
 def pack(network: SignalLanguageModel, card: Card) -> Model:
-    """LoRA's weights are kept in half precision."""
+    """A trained adapter as a model, with LoRA's weights in half precision."""
     own = {k: v.half() if "lora_" in k else v for k, v in _own(network).items()}
     return Model(card, {name: value.cpu().contiguous().numpy() for name, value in own.items()}, b"")
 
 
 def load_weights(network: SignalLanguageModel, model: Model) -> None:
+    """Give `network` an adapter's weights, which must be for a backbone of its shape."""
     shapes = {name: tuple(value.shape) for name, value in _own(network).items()}
     if shapes != {name: value.shape for name, value in model.weights.items()}:
         made_for = model.card.config["backbone"]

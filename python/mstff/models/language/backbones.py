@@ -43,21 +43,26 @@ class Backbone(nn.Module):
 
     @property
     def text(self) -> Any:
+        """The language model within it."""
         return self.model.model.language_model
 
     def ids(self, text: str) -> Tensor:
+        """The ids of a text's tokens, with no special ones added."""
         ids = self.tokenizer.encode(text, add_special_tokens=False)
         return torch.tensor(ids, dtype=torch.long, device=self.model.device)
 
     def embed(self, ids: Tensor) -> Tensor:
+        """(..., hidden) for token ids."""
         return self.model.get_input_embeddings()(ids)
 
     def inputs(self, grey: np.ndarray, **options: Any) -> dict[str, Tensor]:
+        """The vision tower's arguments, for an 8-bit grey image."""
         image = Image.fromarray(grey).convert("RGB")
         return self.processor(image, return_tensors="pt", **options).to(self.model.device)
 
     @torch.no_grad()
-    def see(self, grey: np.ndarray) -> Piece:
+    def encode_image(self, grey: np.ndarray) -> Piece:
+        """The embeddings of an 8-bit grey image."""
         return Piece(self.model.model.get_image_features(**self.inputs(grey)).pooler_output[0])
 
     def positions(self, pieces: list[Piece]) -> Tensor:
@@ -78,6 +83,8 @@ class Backbone(nn.Module):
 
 
 class SmolVLM(Backbone):
+    """SmolVLM and Idefics3."""
+
     TURN = "<|im_start|>User: ", "<end_of_utterance>\nAssistant:", "<end_of_utterance>"
     IMAGE = "<fake_token_around_image><global-img>", "<fake_token_around_image>"
     PROCESSOR = Idefics3ImageProcessorPil
@@ -94,6 +101,8 @@ class SmolVLM(Backbone):
 
 
 class LLaVA(Backbone):
+    """LLaVA-1.5."""
+
     TURN = "<s>USER: ", " ASSISTANT:", "</s>"
     IMAGE = "", "\n"
     PROCESSOR = CLIPImageProcessorPil
@@ -101,12 +110,14 @@ class LLaVA(Backbone):
 
 
 class Qwen3VL(Backbone):
+    """Qwen3-VL, whose image tokens have positions on a grid, and reach several layers."""
+
     TURN = "<|im_start|>user\n", "<|im_end|>\n<|im_start|>assistant\n", "<|im_end|>"
     IMAGE = "<|vision_start|>", "<|vision_end|>"
     PROCESSOR = Qwen2VLImageProcessorPil
 
     @torch.no_grad()
-    def see(self, grey: np.ndarray) -> Piece:
+    def encode_image(self, grey: np.ndarray) -> Piece:
         inputs = self.inputs(grey)
         out = self.model.model.get_image_features(**inputs)
         rows = int(inputs["image_grid_thw"][0, 1]) // self.processor.merge_size

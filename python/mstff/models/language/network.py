@@ -27,6 +27,8 @@ Grammar = Callable[[list[str]], list[str]]
 
 @dataclass(frozen=True)
 class Config:
+    """An adapter's settings: its backbone, BATok's configuration, and LoRA's rank and layers."""
+
     backbone: str = "HuggingFaceTB/SmolVLM-256M-Instruct"
     batok: dict[str, Any] = field(default_factory=dict)
     rank: int = 12
@@ -36,6 +38,8 @@ class Config:
 
 
 class Prompt(NamedTuple):
+    """What the model is given, and for training, its answer."""
+
     text: str  # with an anchor for each of the next two that it has
     image: Piece | None = None
     signal: Tensor | None = None  # BATok's tokens
@@ -43,6 +47,8 @@ class Prompt(NamedTuple):
 
 
 class Reply(NamedTuple):
+    """What the model wrote."""
+
     text: str
     probability: float  # of the whole text; 0 if it was cut off
 
@@ -71,16 +77,19 @@ class Projector(nn.Module):
         self.layers = nn.Sequential(
             nn.Linear(2 * width, inner), nn.GELU(), nn.Linear(inner, hidden)
         )
-        most = max(BUDGET_STEPS.values())
-        self.positions = nn.Parameter(0.02 * torch.randn(most, hidden)) if positions else None
+        max_tokens = max(BUDGET_STEPS.values())
+        self.positions = nn.Parameter(0.02 * torch.randn(max_tokens, hidden)) if positions else None
 
     def forward(self, tokens: Tensor) -> Tensor:
+        """(tokens, width) in, and the backbone's embeddings (tokens, hidden) out."""
         mean = tokens.mean(-2, keepdim=True).expand_as(tokens)
         out = self.layers(torch.cat([self.norm(tokens), self.norm(mean)], dim=-1))
         return out if self.positions is None else out + self.positions[: out.shape[-2]]
 
 
 class SignalLanguageModel(nn.Module):
+    """A frozen backbone with LoRA, BATok, and the projector between them."""
+
     def __init__(self, config: Config, backbone: Backbone) -> None:
         super().__init__()
         self.config, self.backbone = config, backbone
@@ -92,12 +101,13 @@ class SignalLanguageModel(nn.Module):
         sizes = self.batok.config.width, config.projector_width, backbone.text.config.hidden_size
         self.projector = Projector(*sizes, backbone.LEARNS_SIGNAL_POSITIONS)
 
-    def hear(self, iq: Tensor) -> Tensor:
+    def encode_signal(self, iq: Tensor) -> Tensor:
         """The tokens of one signal, (2, length). A very long one passes no gradient to BATok."""
         run = self.batok if iq.shape[-1] < IN_CHUNKS_FROM else self.batok.in_chunks
         return run(iq[None].to(self.backbone.model.device))[1][0]
 
     def pack(self, prompts: Sequence[Prompt]) -> Packed:
+        """Prompts as one batch of embeddings."""
         runs, answers = zip(*map(self._pieces, prompts), strict=True)
         rows = [torch.cat([piece.embeddings for piece in pieces]) for pieces in runs]
         labels = [
@@ -135,6 +145,7 @@ class SignalLanguageModel(nn.Module):
         return pieces + [Piece(backbone.embed(answer))] * bool(len(answer)), answer
 
     def states(self, packed: Packed, **more: Any) -> tuple[Tensor, Any]:
+        """The last hidden states of a batch, and the cache. `more` goes to the backbone."""
         embeddings, mask, positions, _, extras = packed
         return self.backbone.run(embeddings, mask, positions, **extras, **more)
 
@@ -149,7 +160,7 @@ class SignalLanguageModel(nn.Module):
     def reply(
         self,
         prompts: Sequence[Prompt],
-        most_tokens: int,
+        max_tokens: int,
         cached: bool = True,
         grammars: Sequence[Grammar] = (),
     ) -> list[Reply]:
@@ -158,7 +169,7 @@ class SignalLanguageModel(nn.Module):
         end = int(backbone.ids(backbone.TURN[2])[-1])
         going = torch.ones(len(prompts), dtype=torch.bool, device=packed.mask.device)
         chosen, log_p = list[Tensor](), torch.zeros(len(prompts), device=going.device)
-        while going.any() and len(chosen) < most_tokens:
+        while going.any() and len(chosen) < max_tokens:
             states, cache = self.states(packed, use_cache=cached, cache=cache)
             logits = backbone.model.lm_head(states[:, -1])
             for row, grammar in enumerate(grammars):

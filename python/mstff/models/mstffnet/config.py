@@ -35,6 +35,7 @@ class Config:
 
     @property
     def tokens(self) -> int:
+        """The length of the sequence that each encoder gives."""
         return self.window_len // self.patch // 4
 
 

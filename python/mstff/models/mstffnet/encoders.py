@@ -13,6 +13,7 @@ BANDS = 4
 
 
 def activation(config: Config) -> nn.Module:
+    """The configured nonlinearity."""
     return nn.GELU() if config.activation == "gelu" else nn.ReLU()
 
 
@@ -51,6 +52,7 @@ class MultiScaleStage(nn.Module):
         self.residual = nn.Conv2d(inputs, 2 * width, 1)
 
     def forward(self, x: Tensor) -> Tensor:
+        """(batch, inputs, 1, length) in, and (batch, 2 × width, 1, length) out."""
         multi = torch.cat([branch(x) for branch in self.branches], dim=1)
         gate = self.channel_gate(multi.mean((2, 3))) + self.channel_gate(multi.amax((2, 3)))
         multi = multi * gate.sigmoid()[..., None, None]
@@ -60,6 +62,8 @@ class MultiScaleStage(nn.Module):
 
 
 class IQEncoder(nn.Module):
+    """The time-domain path: an optional strided stem, and two multi-scale stages."""
+
     def __init__(self, config: Config) -> None:
         super().__init__()
         self.channels = config.channels
@@ -83,6 +87,7 @@ class IQEncoder(nn.Module):
         self.project = nn.Linear(2 * second, config.width)
 
     def forward(self, iq: Tensor) -> Tensor:
+        """(batch, 2, length) in, and (batch, tokens, width) out."""
         features = self.stages(self.stem(channels.lift(iq, self.channels)[:, :, None]))
         return self.project(features.flatten(2).transpose(1, 2))
 
@@ -112,6 +117,7 @@ class STFT(nn.Module):
         self.register_buffer("kernel", kernel.float(), persistent=False)
 
     def forward(self, iq: Tensor) -> Tensor:
+        """(batch, 2, length) in, and (batch, channels, time, frequency) out."""
         spectrum = F.conv1d(iq, self.kernel, stride=self.hop).transpose(1, 2)[:, None]
         real, imag = spectrum[..., : self.bins], spectrum[..., self.bins :]
         power = real * real + imag * imag
@@ -151,6 +157,7 @@ class STFTEncoder(nn.Module):
         self.register_buffer("to_tokens", to_tokens.T.contiguous(), persistent=False)
 
     def forward(self, iq: Tensor) -> Tensor:
+        """(batch, 2, length) in, and (batch, tokens, width) out."""
         x = self.front(self.stft(iq))
         x = (x + self.residual(x)).permute(0, 2, 3, 1)  # (batch, time, frequency, channels)
         x = x * self.gate(x.mean(1, keepdim=True)).sigmoid()

@@ -13,6 +13,8 @@ CONDITION_WIDTH = 16
 
 
 class AdditiveAttention(nn.Module):
+    """Attention whose cost is linear in the number of tokens."""
+
     def __init__(self, width: int) -> None:
         super().__init__()
         self.query = nn.Linear(width, width)
@@ -54,6 +56,7 @@ class LocalGlobalBlock(nn.Module):
         )
 
     def forward(self, tokens: Tensor) -> Tensor:
+        """(batch, tokens, width) in and out."""
         nearby = self.depthwise(tokens.transpose(1, 2)[:, :, None]).flatten(2).transpose(1, 2)
         tokens = tokens + self.scales[0] * self.local(nearby)
         tokens = tokens + self.scales[1] * self.attention(tokens)
@@ -110,6 +113,7 @@ class MSTFFNet(nn.Module):
         self.register_buffer("snr_centres_db", centres, persistent=False)
 
     def features(self, iq: Tensor) -> Features:
+        """The logits of (batch, 2, window_len), and the summaries behind them."""
         iq_tokens, stft_tokens = self.iq_encoder(iq), self.stft_encoder(iq)
         if self.config.inputs == "iq":
             stft_tokens = torch.zeros_like(stft_tokens)
@@ -133,6 +137,7 @@ class MSTFFNet(nn.Module):
         return self.classifier(torch.cat([fused, condition], dim=-1))
 
     def snr_bins(self, snr_db: Tensor) -> Tensor:
+        """The number of the bin that each SNR falls in."""
         return torch.bucketize(snr_db, self.snr_edges_db, right=True)
 
     def forward(self, iq: Tensor) -> tuple[Tensor, Tensor]:

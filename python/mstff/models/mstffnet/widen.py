@@ -31,7 +31,7 @@ def _copied(weights: Tensor, axis: int, size: int, summed: bool) -> Tensor:
     sources = torch.arange(size) * weights.shape[axis] // size
     copies = weights.movedim(axis, -1)[..., sources]
     if summed:
-        kin = (sources[:, None] == sources).float()
+        same_unit = (sources[:, None] == sources).float()
         noise = NOISE * copies.std() * torch.randn_like(copies)
-        copies = (copies + noise - noise @ kin / kin.sum(0)) / kin.sum(0)
+        copies = (copies + noise - noise @ same_unit / same_unit.sum(0)) / same_unit.sum(0)
     return copies.movedim(-1, axis)
