@@ -13,17 +13,17 @@ parameters:
     dtype: real
     default: '0'
   - id: seconds
-    label: Memory (s)
+    label: Look back (s)
     dtype: real
     default: '2'
   - id: way
-    label: Way
+    label: Answer by
     dtype: enum
     default: measured
     options: [measured, direct]
-    option_labels: [Query a scan, The model writes boxes]
+    option_labels: [Searching a scan, Letting the model draw boxes]
   - id: adapter
-    label: Adapter
+    label: Language adapter
     dtype: string
     default: ask-smolvlm
     hide: part
@@ -31,7 +31,14 @@ parameters:
     label: Model
     dtype: string
     default: air-batok
+    options: [air-batok, air, air-batok+air, own]
+    option_labels: ['air-batok: whole signals', 'air: windows of 128', Both vote, My own file]
     hide: part
+  - id: model_file
+    label: Model file
+    dtype: file_open
+    default: ''
+    hide: ${ 'none' if model == 'own' else 'all' }
   - id: device
     label: Run on
     dtype: enum
@@ -52,13 +59,14 @@ outputs:
     optional: true
 
 asserts:
+  - ${ len(model_file if model == 'own' else model) > 0 }
   - ${ sample_rate >= 0 }
   - ${ seconds > 0 }
 
 templates:
   imports: import mstff.blocks
   make: |-
-    mstff.blocks.ask(sample_rate=${sample_rate}, center_freq=${center_freq}, seconds=${seconds}, way='${way}', adapter=${adapter}, model=${model}, device='${device}')
+    mstff.blocks.ask(sample_rate=${sample_rate}, center_freq=${center_freq}, seconds=${seconds}, way='${way}', adapter=${adapter}, model=${model_file if model() == 'own' else model}, device='${device}')
   callbacks:
     - set_sample_rate(${sample_rate})
     - set_center_freq(${center_freq})
@@ -76,10 +84,11 @@ documentation: |-
   Parameters:
     Sample rate: in Hz. 0 follows rx_rate tags.
     Centre frequency: in Hz. rx_freq tags replace it. A change of either empties the memory.
-    Memory: how much of the past an answer is about; at most 15,000,000 samples. Times count from
+    Look back: how much of the past an answer is about; at most 15,000,000 samples. Times count from
       the start of the stream.
-    Way: turn the question into a query and run it on a scan, or let the model write the boxes, as
+    Answer by: turn the question into a query and run it on a scan, or let the model write the boxes, as
       in the paper. The shipped adapter's own boxes are of no use.
-    Adapter, Model: a shipped name, or a file's path.
+    Language adapter: a shipped name, or a file's path.
+    Model: the one that scans.
 
 file_format: 1

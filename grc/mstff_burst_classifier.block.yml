@@ -8,6 +8,13 @@ parameters:
     label: Model
     dtype: string
     default: air-batok
+    options: [air-batok, air, air-batok+air, own]
+    option_labels: ['air-batok: whole signals', 'air: windows of 128', Both vote, My own file]
+  - id: model_file
+    label: Model file
+    dtype: file_open
+    default: ''
+    hide: ${ 'none' if model == 'own' else 'all' }
   - id: device
     label: Run on
     dtype: enum
@@ -32,12 +39,12 @@ outputs:
     optional: true
 
 asserts:
-  - ${ len(model) > 0 }
+  - ${ len(model_file if model == 'own' else model) > 0 }
 
 templates:
   imports: import mstff.blocks
   make: |-
-    mstff.blocks.burst_classifier(model=${model}, device='${device}', live=${live})
+    mstff.blocks.burst_classifier(model=${model_file if model() == 'own' else model}, device='${device}', live=${live})
 
 documentation: |-
   Names bursts, and drops those that are noise.
@@ -49,7 +56,7 @@ documentation: |-
     PDUs whose metadata is a record: id, final, start_s, duration_s, center_hz, bandwidth_hz,
       snr_db, label, family and confidence.
   Parameters:
-    Model: a shipped model's name, or a model file's path.
+    Model: a shipped one, or a file from mstff teach or mstff train.
     If it falls behind: wait, which loses nothing from a file. For a radio, skip: what is skipped
       is counted and reported on the console.
 

@@ -8,6 +8,13 @@ parameters:
     label: Model
     dtype: string
     default: air-batok
+    options: [air-batok, own]
+    option_labels: [air-batok, My own file]
+  - id: model_file
+    label: Model file
+    dtype: file_open
+    default: ''
+    hide: ${ 'none' if model == 'own' else 'all' }
   - id: device
     label: Run on
     dtype: enum
@@ -26,12 +33,12 @@ outputs:
     optional: true
 
 asserts:
-  - ${ len(model) > 0 }
+  - ${ len(model_file if model == 'own' else model) > 0 }
 
 templates:
   imports: import mstff.blocks
   make: |-
-    mstff.blocks.burst_tokenizer(model=${model}, device='${device}')
+    mstff.blocks.burst_tokenizer(model=${model_file if model() == 'own' else model}, device='${device}')
 
 documentation: |-
   Turns bursts of any length into BATok's tokens.
@@ -41,6 +48,6 @@ documentation: |-
   Output:
     PDUs of floats, with the burst's metadata and the keys tokens and width.
   Parameters:
-    Model: a shipped model's name, or a model file's path.
+    Model: a shipped one, or a file from mstff train.
 
 file_format: 1

@@ -9,14 +9,15 @@ parameters:
     dtype: real_vector
     default: list(range(-20, 20, 2))
   - id: run_len
-    label: Run length
+    label: Run (samples)
     dtype: int
     default: '32768'
   - id: profile
-    label: Profile
+    label: Behave as
     dtype: enum
     default: correct
     options: [correct, 2016.10a, 2016.10b]
+    option_labels: [RadioML made right, RadioML 2016.10a, RadioML 2016.10b]
   - id: seed
     label: Seed
     dtype: int
@@ -50,8 +51,8 @@ documentation: |-
     The same at unit power, plus noise. An mstff_run tag gives each run's class and SNR label.
   Parameters:
     SNRs: each modulation's runs take these in turn.
-    Run length: in samples. A last run that is cut short is dropped.
-    Profile: with correct, the label is the SNR and each run has its own fading. The others have
+    Run: its length. A last run that is cut short is dropped.
+    Behave as: made right, the label is the SNR and each run has its own fading. The others have
       the published sets' defects.
 
 file_format: 1

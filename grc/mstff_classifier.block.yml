@@ -8,6 +8,13 @@ parameters:
     label: Model
     dtype: string
     default: air
+    options: [air, radioml, radioml-fast, own]
+    option_labels: ['air: 24 classes', 'radioml: 11 classes', 'radioml-fast: 11 classes', My own file]
+  - id: model_file
+    label: Model file
+    dtype: file_open
+    default: ''
+    hide: ${ 'none' if model == 'own' else 'all' }
   - id: pool
     label: Windows to pool
     dtype: int
@@ -15,7 +22,7 @@ parameters:
   - id: sample_rate
     label: Sample rate
     dtype: real
-    default: '0'
+    default: samp_rate
   - id: center_freq
     label: Centre frequency
     dtype: real
@@ -24,7 +31,7 @@ parameters:
     label: Classes in the model
     dtype: int
     default: '24'
-    hide: part
+    hide: ${ 'all' if model in ('air', 'radioml', 'radioml-fast') else 'part' }
   - id: device
     label: Run on
     dtype: enum
@@ -42,7 +49,7 @@ outputs:
   - domain: stream
     label: probs
     dtype: float
-    vlen: ${ classes }
+    vlen: ${ 24 if model == 'air' else 11 if model in ('radioml', 'radioml-fast') else classes }
     optional: true
   - domain: stream
     label: snr
@@ -53,14 +60,14 @@ outputs:
     optional: true
 
 asserts:
-  - ${ len(model) > 0 }
+  - ${ len(model_file if model == 'own' else model) > 0 }
   - ${ pool >= 1 }
   - ${ sample_rate >= 0 }
 
 templates:
   imports: import mstff.blocks
   make: |-
-    mstff.blocks.classifier(model=${model}, pool=${pool}, sample_rate=${sample_rate}, center_freq=${center_freq}, device='${device}')
+    mstff.blocks.classifier(model=${model_file if model() == 'own' else model}, pool=${pool}, sample_rate=${sample_rate}, center_freq=${center_freq}, device='${device}')
   callbacks:
     - set_pool(${pool})
     - set_sample_rate(${sample_rate})
@@ -75,14 +82,15 @@ documentation: |-
     probs: each window's class probabilities. All are zero for a silent window.
     snr: each window's estimated SNR in dB. To use it, connect probs too.
     records: PDUs whose metadata is a record: id, final, start_s, duration_s, center_hz,
-      bandwidth_hz, snr_db, label, family and confidence.
+      bandwidth_hz, snr_db, label, family and confidence. They also hold classes and
+      probabilities, which the QT GUI Verdict shows.
   Parameters:
-    Model: a shipped model's name, or a model file's path.
+    Model: a shipped one, or a file from mstff teach or mstff train.
     Windows to pool: for one verdict. Not used behind the front end, which marks each signal. A
       retune always starts a new pool.
     Sample rate, Centre frequency: of the stream before I/Q Window, for the records' times and
       frequencies. With 0 and no rx_rate tag, times count samples. Not used behind the front
       end.
-    Classes in the model: the width of probs; 24 for air.
+    Classes in the model: the width of probs, for a model of your own.
 
 file_format: 1

@@ -6,7 +6,7 @@ flags: [python]
 parameters:
   - id: folder
     label: Folder
-    dtype: string
+    dtype: dir_select
     default: clips
   - id: quota_bytes
     label: Quota (bytes)

@@ -5,11 +5,11 @@ flags: [python]
 
 parameters:
   - id: window_len
-    label: Length
+    label: Window length
     dtype: int
     default: '128'
   - id: hop
-    label: Hop
+    label: Step
     dtype: int
     default: '128'
 
@@ -40,7 +40,7 @@ documentation: |-
     Whole windows. One that is silent, or holds a NaN, is all zeros. A tag moves to the first
       window that holds its sample.
   Parameters:
-    Length: samples in a window. The shipped window model takes 128.
-    Hop: samples from the start of one window to the start of the next.
+    Window length: samples in a window. The shipped window model takes 128.
+    Step: samples from the start of one window to the start of the next.
 
 file_format: 1

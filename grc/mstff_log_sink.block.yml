@@ -9,7 +9,7 @@ parameters:
     dtype: file_save
     default: signals.csv
   - id: source
-    label: Source Name
+    label: Source name
     dtype: string
     default: flowgraph
     hide: part
@@ -40,6 +40,6 @@ documentation: |-
     The same PDUs, once they are written.
   Parameters:
     File: .csv or .jsonl. An existing log is added to.
-    Source Name: written in each record, to tell receivers apart.
+    Source name: written in each record, to tell receivers apart.
 
 file_format: 1

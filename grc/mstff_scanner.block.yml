@@ -16,6 +16,13 @@ parameters:
     label: Model
     dtype: string
     default: air-batok
+    options: [air-batok, air, air-batok+air, own]
+    option_labels: ['air-batok: whole signals', 'air: windows of 128', Both vote, My own file]
+  - id: model_file
+    label: Model file
+    dtype: file_open
+    default: ''
+    hide: ${ 'none' if model == 'own' else 'all' }
   - id: strongest
     label: Report
     dtype: bool
@@ -51,13 +58,13 @@ outputs:
     optional: true
 
 asserts:
-  - ${ len(model) > 0 }
+  - ${ len(model_file if model == 'own' else model) > 0 }
   - ${ sample_rate >= 0 }
 
 templates:
   imports: import mstff.blocks
   make: |-
-    mstff.blocks.scanner(sample_rate=${sample_rate}, center_freq=${center_freq}, model=${model}, device='${device}', strongest=${strongest}, live=${live}, keep_samples=${keep_samples})
+    mstff.blocks.scanner(sample_rate=${sample_rate}, center_freq=${center_freq}, model=${model_file if model() == 'own' else model}, device='${device}', strongest=${strongest}, live=${live}, keep_samples=${keep_samples})
   callbacks:
     - set_sample_rate(${sample_rate})
     - set_center_freq(${center_freq})
@@ -75,7 +82,7 @@ documentation: |-
     Sample rate: in Hz. 0 follows rx_rate tags.
     Centre frequency: in Hz. rx_freq tags replace it. A change of either, or an rx_time tag,
       ends every open signal.
-    Model: a shipped model's name, or a model file's path.
+    Model: a shipped one, or a file from mstff teach or mstff train.
     Report: every signal, as mstff scan does, or the strongest and else noise, as mstff classify
       does.
     Keep samples: each PDU also carries its signal's I/Q, for the Clip Sink.

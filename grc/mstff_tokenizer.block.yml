@@ -5,13 +5,20 @@ flags: [python]
 
 parameters:
   - id: signal_len
-    label: Length
+    label: Vector length
     dtype: int
     default: '1024'
   - id: model
     label: Model
     dtype: string
     default: air-batok
+    options: [air-batok, own]
+    option_labels: [air-batok, My own file]
+  - id: model_file
+    label: Model file
+    dtype: file_open
+    default: ''
+    hide: ${ 'none' if model == 'own' else 'all' }
   - id: width
     label: Token width
     dtype: int
@@ -36,13 +43,13 @@ outputs:
     vlen: ${ width * (16 + 16 * ((signal_len >= 1024) + (signal_len >= 8192) + (signal_len >= 65536))) }
 
 asserts:
-  - ${ len(model) > 0 }
+  - ${ len(model_file if model == 'own' else model) > 0 }
   - ${ 128 <= signal_len <= 262144 }
 
 templates:
   imports: import mstff.blocks
   make: |-
-    mstff.blocks.tokenizer(signal_len=${signal_len}, model=${model}, device='${device}')
+    mstff.blocks.tokenizer(signal_len=${signal_len}, model=${model_file if model() == 'own' else model}, device='${device}')
 
 documentation: |-
   Turns vectors of samples into BATok's tokens. For longer signals, use the Burst Tokenizer.
@@ -53,8 +60,8 @@ documentation: |-
     Tokens, one after another in one vector: 16 of them below 1,024 samples, 32 below 8,192, 48
       below 65,536, and then 64.
   Parameters:
-    Length: samples in a vector.
-    Model: a shipped model's name, or a model file's path.
+    Vector length: samples in a vector.
+    Model: a shipped one, or a file from mstff train.
     Token width: the model's; 64 for air-batok.
 
 file_format: 1

@@ -9,15 +9,15 @@ parameters:
     dtype: string
     default: QPSK, GFSK, OOK
   - id: width
-    label: Width
+    label: Width / sample rate
     dtype: real
     default: '0.25'
   - id: burst_len
-    label: Burst length
+    label: Burst (samples)
     dtype: int
     default: '32768'
   - id: gap_len
-    label: Gap length
+    label: Gap (samples)
     dtype: int
     default: '0'
   - id: repeat
@@ -30,7 +30,7 @@ parameters:
     default: '0'
     hide: part
   - id: profile
-    label: Profile
+    label: Waveforms
     dtype: enum
     default: air
     options: [air, correct, 2016.10a, 2016.10b]
@@ -44,6 +44,9 @@ parameters:
 outputs:
   - domain: stream
     dtype: complex
+  - domain: message
+    id: sent
+    optional: true
 
 asserts:
   - ${ len(modulations) > 0 }
@@ -66,16 +69,17 @@ documentation: |-
   Output:
     Bursts of unit power, centred on 0 Hz. Each starts with an mstff_truth tag that gives its
       label.
+    sent: a PDU with that label, for the Record Printer.
   Parameters:
     Modulations: all, or names with commas between them, from OOK, PAM4, BPSK, QPSK, OQPSK, PI4DQPSK,
       8PSK, QAM16, QAM64, APSK, 2FSK, GFSK, CPFSK, 4FSK, MFSK, OFDM, LORA, AM-DSB, AM-SSB, NBFM,
       WBFM and CARRIER.
-    Width: roughly the share of the sample rate that a signal takes.
-    Burst length, Gap length: in samples.
+    Width / sample rate: roughly the share of the sample rate that a signal takes.
+    Burst, Gap: the length of each burst, and of the silence after it.
     Repeat: else the stream ends after the last modulation.
     Seed: the same seed gives the same samples.
-    Profile: as on the air, pulse shape, rate, framing and audio are drawn afresh for each burst.
-      The RadioML profiles have its 11 classes and its fixed settings, and ignore the width.
+    Waveforms: as on the air, pulse shape, rate, framing and audio are drawn afresh for each burst.
+      The RadioML ones have its 11 classes and its fixed settings, and ignore the width.
     Audio file: the sound for AM and FM, with RadioML made right. Leave it empty for synthetic.
 
 file_format: 1

@@ -25,7 +25,14 @@ parameters:
     label: Model
     dtype: string
     default: air-batok
+    options: [air-batok, air, air-batok+air, own]
+    option_labels: ['air-batok: whole signals', 'air: windows of 128', Both vote, My own file]
     hide: part
+  - id: model_file
+    label: Model file
+    dtype: file_open
+    default: ''
+    hide: ${ 'none' if model == 'own' else 'all' }
   - id: gui_hint
     label: GUI Hint
     dtype: gui_hint
@@ -47,6 +54,7 @@ outputs:
     optional: true
 
 asserts:
+  - ${ len(model_file if model == 'own' else model) > 0 }
   - ${ sample_rate >= 0 }
   - ${ 0.01 <= seconds <= 86400 }
 
@@ -54,7 +62,7 @@ templates:
   imports: import mstff.blocks
   make: |-
     <% win = 'self._%s_win' % id %>\
-    mstff.blocks.waterfall(sample_rate=${sample_rate}, center_freq=${center_freq}, seconds=${seconds}, fft_size=${fft_size}, model=${model})
+    mstff.blocks.waterfall(sample_rate=${sample_rate}, center_freq=${center_freq}, seconds=${seconds}, fft_size=${fft_size}, model=${model_file if model() == 'own' else model})
     ${win} = self.${id}.widget()
     ${gui_hint() % win}
   callbacks:

@@ -6,7 +6,8 @@ import pmt
 import pytest
 
 from mstff.blocks.runtime.messages import fields_pdu, record_from, record_pdu
-from mstff.cli.printing import HEADER, json_line, row
+from mstff.cli.printing import json_line
+from mstff.formats.outputs.table import HEADER, row
 from mstff.query import whole_signals
 from mstff.records import Parameters, Record
 

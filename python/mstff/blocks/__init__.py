@@ -13,10 +13,14 @@ from mstff.blocks.front_end import front_end
 from mstff.blocks.iq_window import iq_window
 from mstff.blocks.json_publisher import json_publisher
 from mstff.blocks.log_sink import log_sink
+from mstff.blocks.record_printer import record_printer
 from mstff.blocks.record_sink import record_sink
+from mstff.blocks.recording_source import recording_source
 from mstff.blocks.scanner import scanner
+from mstff.blocks.token_display import token_display
 from mstff.blocks.tokenizer import tokenizer
 from mstff.blocks.transmitter import transmitter
+from mstff.blocks.verdict_display import verdict_display
 from mstff.blocks.waterfall import waterfall
 
 __all__ = [
@@ -33,9 +37,13 @@ __all__ = [
     "iq_window",
     "json_publisher",
     "log_sink",
+    "record_printer",
     "record_sink",
+    "recording_source",
     "scanner",
+    "token_display",
     "tokenizer",
     "transmitter",
+    "verdict_display",
     "waterfall",
 ]

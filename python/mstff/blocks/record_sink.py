@@ -6,7 +6,7 @@ from mstff.records import Record
 
 
 class record_sink(Responder):
-    """Hand each record to a Python function. For programs; Companion has Message Debug."""
+    """Hand each record to a Python function. For programs; Companion has `record_printer`."""
 
     def __init__(self, on_record: Callable[[Record], object]) -> None:
         self._on_record = on_record

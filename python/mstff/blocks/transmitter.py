@@ -6,7 +6,7 @@ import pmt
 from gnuradio import gr
 
 from mstff.blocks.runtime.base import WORK_DONE, Buffers, Guarded
-from mstff.blocks.runtime.messages import TRUTH_TAG, to_dict
+from mstff.blocks.runtime.messages import TRUTH_TAG, fields_pdu, to_dict
 from mstff.dsp.types import Samples
 from mstff.errors import InputError, check_choice
 from mstff.formats import sound
@@ -15,6 +15,7 @@ from mstff.simulation.waveforms import radioml
 
 WIDTH_RANGE = (0.002, 0.5)
 BURST_RANGE = (128, 1 << 22)
+SENT = pmt.intern("sent")
 
 
 def check_burst_len(burst_len: int) -> None:
@@ -23,7 +24,7 @@ def check_burst_len(burst_len: int) -> None:
 
 
 class transmitter(Guarded, gr.sync_block):
-    """Send each modulation in turn as a unit-power burst.
+    """Send each modulation in turn as a unit-power burst, and say which on the `sent` port.
 
     The `air` profile draws its settings afresh each time. The others have RadioML's, which fix the
     width, and can take their `audio` from a file.
@@ -50,6 +51,7 @@ class transmitter(Guarded, gr.sync_block):
         if gap_len < 0:
             raise InputError(f"a gap of {gap_len} samples: give 0 or more")
         gr.sync_block.__init__(self, "transmitter", None, [np.complex64])
+        self.message_port_register_out(SENT)
         self._burst_len, self._gap_len, self._repeat = int(burst_len), int(gap_len), repeat
         self._rng = np.random.default_rng(seed)
         self._burst: Samples = np.empty(0, np.complex64)
@@ -89,6 +91,7 @@ class transmitter(Guarded, gr.sync_block):
             self._left, self._sent = self._burst_len + self._gap_len, self._sent + 1
             truth = to_dict({"label": label, "samples": self._burst_len})
             self.add_item_tag(0, self.nitems_written(0), pmt.intern(TRUTH_TAG), truth)
+            self.message_port_pub(SENT, fields_pdu({"sent": label}))
         out = output_items[0][: self._left]
         part, self._burst = self._burst[: len(out)], self._burst[len(out) :]
         out[: len(part)], out[len(part) :] = part, 0

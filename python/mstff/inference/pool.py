@@ -102,6 +102,7 @@ class Pool:
             probabilities = softmax(
                 calibrated(self._logits / heard, samples, classifier.card.calibration), axis=-1
             )
+        self.probabilities = probabilities[0]  # of each class, in the pool that closed last
         self._position += self._windows
         self._clear()
         verdict = classifier.verdict(probabilities, lambda: curves, rate_hz)
