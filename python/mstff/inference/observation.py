@@ -34,7 +34,7 @@ class Observation:
 
     @classmethod
     def of(cls, stream: Iterable[Event], tuning: Tuning) -> "Observation":
-        """Gather a stream, of `IMAGE_PX` to BATok's `MAX_LEN` samples, that starts under `tuning`."""
+        """Gather a stream, of at most BATok's `MAX_LEN` samples, that starts under `tuning`."""
 
         def chunks() -> Iterator[Samples]:
             nonlocal tuning
