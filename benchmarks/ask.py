@@ -24,6 +24,7 @@ MEASURES = {
     "Grounding, F1": ("grounding", "f1"),
     "Empty-set accuracy": ("no match", "accuracy"),
 }
+SCENES, DIRECT_QUESTIONS = 100, 20
 QUESTION = "Which FSK signal above 433.5 MHz lasts the longest?"
 
 
@@ -34,7 +35,7 @@ def mstff(*arguments):
 def questions(folder):
     """Its scenes are other than those that the shipped adapter learnt from."""
     if not (folder / "set/instructions.jsonl").exists():
-        sizes = "--count", 800, "--questions", 10, "--seed", 2
+        sizes = "--count", SCENES, "--questions", 10, "--seed", 2
         mstff("generate", "instructions", *sizes, "--out", folder / "set", "--force")
     return folder / "set"
 
@@ -56,7 +57,7 @@ def side_by_side(title, columns):
 
 def accuracy(folder):
     measured = scores(folder, "--way", "measured")["measured"]
-    report = scores(folder, "--way", "direct", "--count", 150)
+    report = scores(folder, "--way", "direct", "--count", DIRECT_QUESTIONS)
     direct = report["direct"]
     row = side_by_side("Measure", {"Measured way": measured, "Direct way": direct})
     row("The query is exact", cell(measured["queries"], "exact"), "")

@@ -3,13 +3,18 @@ import json
 import numpy as np
 import pytest
 from flowgraphs import records_of, source
-from signals import json_lines, noise, ook, scene, three_bursts
+from signals import fsk, json_lines, noise, ook, scene, three_bursts
 
 import mstff.blocks as ours
+from mstff.classification.classifier import SignalClassifier
+from mstff.classification.decision import Verdict
 from mstff.cli import main
+from mstff.cli.teach import _warnings
 from mstff.formats import sigmf_files
 from mstff.models import file
 from mstff.teaching import negatives, teach
+from mstff.teaching.kinds import family_of_class, taught_bursts
+from mstff.teaching.recordings import Reading, gather
 
 CHIPS = {"=gate, left": 40, "bell": 65}
 
@@ -64,7 +69,7 @@ def test_commands_and_blocks_name_new_captures(mstff, taught, tmp_path, name, sp
         assert [record.label for record in records] == [name]
 
 
-def test_the_shipped_backdrop_is_the_shipped_models_and_another_model_gets_its_own(monkeypatch):
+def test_the_shipped_negatives_are_the_shipped_models_and_another_model_gets_its_own(monkeypatch):
     monkeypatch.setattr(negatives, "TRAINING_NEGATIVES", 6)
     monkeypatch.setattr(negatives, "TEST_NEGATIVES", 4)
     shipped, other = (
@@ -89,7 +94,7 @@ def test_other_signals_and_noise_are_as_before(mstff, taught, tmp_path):
 
 @pytest.mark.parametrize(
     ("captures", "cause"),
-    [([], "holds no capture"), ([capture(40, 0)], "two or more"), ([noise(60_000)], "no signal")],
+    [([], "holds no capture"), ([noise(60_000)], "no signal")],
 )
 def test_too_little_to_learn_from_is_named(mstff, tmp_path, captures, cause):
     (tmp_path / "gate").mkdir()
@@ -97,3 +102,50 @@ def test_too_little_to_learn_from_is_named(mstff, tmp_path, captures, cause):
         samples.tofile(tmp_path / "gate/a.cf32")
     status, _, errors = mstff("teach", tmp_path, "--rate", "250k", "--out", tmp_path / "m")
     assert (status, cause in errors) == (1, True)
+
+
+def test_one_capture_of_four_bursts_is_enough_and_they_are_listed(mstff, tmp_path, monkeypatch):
+    monkeypatch.setattr(teach, "VARIANTS", teach.VARIANTS // 5)
+    monkeypatch.setattr(teach, "FOLDS", 2)
+    presses = [(ook(20_000, 40, k), 50_000 + 300_000 * k, 0.1, 5) for k in range(4)]
+    scene(1_100_000, *presses).tofile(path := tmp_path / "presses.cf32")
+    options = "--rate", "250k", "--json"
+    status, out, errors = mstff("teach", path, "--name", "gate", "--out", tmp_path / "m", *options)
+    report = json.loads(out)
+    assert (status, errors) == (0, "")
+    assert report["held_out"] == {"gate": {"recordings": 0, "bursts": 4, "right": 4}}
+    assert [one["start_s"] for one in report["bursts"]] == pytest.approx(
+        [0.2, 1.4, 2.6, 3.8], abs=0.02
+    )
+    assert b"presses" not in (tmp_path / "m").read_bytes()
+    capture(40, 10).tofile(path)
+    out = mstff("scan", path, "--model", tmp_path / "m", *options)[1]
+    assert [record["label"] for record in json_lines(out)] == ["gate"]
+
+
+def test_a_folder_of_two_devices_gets_a_warning_that_names_their_files(tmp_path):
+    for name, sps in (("a", 40), ("b", 41), ("c", 65)):
+        capture(sps, 0).tofile(tmp_path / f"{name}.cf32")
+    classifier = SignalClassifier()
+    given = gather([tmp_path], Reading(None, 250e3), classifier, "gate")
+    (warning,) = _warnings(taught_bursts(given, classifier))
+    assert "holds 2 kinds" in warning
+    assert [line.rpartition(": ")[2] for line in warning.splitlines()[1:]] == [
+        "a.cf32, b.cf32",
+        "c.cf32",
+    ]
+    assert not _warnings(taught_bursts(given[:2], classifier))
+
+
+@pytest.mark.parametrize(
+    ("signal", "said", "family"), [(ook(30_000, 40), "FSK", "ASK"), (fsk(30_000), "ASK", "FSK")]
+)
+def test_measurements_overrule_a_wrong_family(tmp_path, signal, said, family):
+    scene(60_000, (signal, 15_000, 0.1, 5)).tofile(path := tmp_path / "a.cf32")
+
+    class Mistaken(SignalClassifier):
+        def __call__(self, samples, rate_hz=0.0):
+            return Verdict("unknown", said, 0.99)
+
+    given = gather([path], Reading(None, 250e3), Mistaken(), "gate")
+    assert family_of_class(taught_bursts(given, Mistaken())["gate"]) == family

@@ -11,6 +11,8 @@ from mstff.models.file import Calibration
 
 
 class Verdict(NamedTuple):
+    """A class or `unknown`, its family, and the probability that the more specific is right."""
+
     label: str
     family: str
     confidence: float

@@ -7,18 +7,25 @@ import numpy as np
 import scipy.fft
 from scipy import ndimage
 
+from mstff.classification.timing import Timing, measure_timing
 from mstff.dsp.types import Flags, Reals, Samples
 
 STEPS = 8  # in an octave
 IN_SAMPLES = np.arange(16 * STEPS + 1) / STEPS  # log2 of a duration
 IN_SECONDS = np.arange(-24 * STEPS, STEPS + 1) / STEPS
 CURVES = 5
+ROWS = CURVES + 1
+MAX_LEN = 1 << 16  # samples
 
 
-def rhythm(samples: Samples) -> Reals:
-    """(CURVES, durations in samples): how long its pulses, gaps and tones last, and the periods of
-    its envelope and of its frequency."""
-    samples = np.resize(samples[: 1 << 16], max(min(len(samples), 1 << 16), 16))
+def rhythm(samples: Samples, timed: bool = True) -> Reals:
+    """(ROWS, durations in samples), of a down-converted signal.
+
+    The first `CURVES` say how long its pulses, gaps and tones last, and the periods of its
+    envelope and of its frequency. The last row starts with its packed `Timing`, which is
+    measured only if `timed`.
+    """
+    samples = np.resize(samples[:MAX_LEN], max(min(len(samples), MAX_LEN), 16))
     envelope = ndimage.uniform_filter1d(np.abs(samples), 3)
     on = envelope > 0.5 * np.quantile(envelope, 0.97)
     turn = samples * np.roll(samples, 1).conj()
@@ -26,7 +33,11 @@ def rhythm(samples: Samples) -> Reals:
     high = frequency > frequency.sum() / max(on.sum(), 1)
     curves = _runs(on), _runs(~on), _runs(on & high) + _runs(on & ~high)
     shares = np.array([*curves, _periods(envelope), _periods(frequency)])
-    return np.sqrt(ndimage.gaussian_filter1d(shares, 0.7).clip(0)).astype(np.float32)
+    timing = np.resize(
+        (measure_timing(samples) if timed else Timing(1.0)).packed(), len(IN_SAMPLES)
+    )
+    smooth = np.sqrt(ndimage.gaussian_filter1d(shares, 0.7).clip(0))
+    return np.vstack([smooth, timing]).astype(np.float32)
 
 
 def in_seconds(curves: Reals, rate_hz: float) -> Reals:

@@ -32,37 +32,50 @@ class FeatureExtractor:
         self._voters = self.classifier, self.classifier, SignalClassifier(helper)
         self.key = zlib.crc32(base.graph + helper.graph)
 
-    def __call__(self, samples: Samples, turn: int = 0) -> tuple[Reals, Reals]:
-        return rhythm(samples), self._voters[turn % 3].probabilities(samples)
+    def __call__(self, samples: Samples, turn: int | None = None) -> tuple[Reals, Reals]:
+        """The rhythm and the class probabilities, as in a scan.
+
+        An example for the head has a `turn`. It needs no timing, and every third asks the window
+        model.
+        """
+        return rhythm(samples, turn is None), self._voters[(turn or 0) % 3].probabilities(samples)
 
 
 class Negatives(NamedTuple):
-    key: int  # of the extractor that heard it
-    curves: Reals
-    said: Reals
+    """One row for each synthetic signal."""
+
+    key: int  # of the extractor that made them
+    curves: Reals  # each one's rhythm
+    said: Reals  # a model's class probabilities
     held_out: Flags
     noise: Flags
 
     def save(self, path: Path) -> None:
-        arrays = {**self._asdict(), "curves": self.curves.astype(np.float16)}
+        """Write them as an `.npz` file."""
+        arrays = {
+            **self._asdict(),
+            "curves": np.minimum(self.curves, np.finfo(np.float16).max).astype(np.float16),
+        }
         with writing(path) as out:
             np.savez_compressed(out, **arrays)
 
 
 def negatives_for(extractor: FeatureExtractor) -> Negatives:
+    """The shipped ones if they are this extractor's, and else new ones."""
     with np.load(SHIPPED) as stored:
         return Negatives(**stored) if stored["key"] == extractor.key else draw_negatives(extractor)
 
 
 def draw_negatives(extractor: FeatureExtractor, waveforms: Path = bank.SHIPPED) -> Negatives:
+    """Simulate them from the bank at `waveforms`. This needs torch."""
     from mstff.simulation.examples import draw_examples  # torch takes a second to import
 
     rng, (training, held_out) = np.random.default_rng(0), bank.load(waveforms).split()
     examples = draw_examples(training, list(FAMILIES), TRAINING_NEGATIVES, rng)
     examples += draw_examples(held_out, list(FAMILIES)[:-1], TEST_NEGATIVES, rng)
-    turns = [*range(TRAINING_NEGATIVES), *[0] * TEST_NEGATIVES]
-    heard = workers("names").map(extractor, [one.samples for one in examples], turns)
-    curves, said = map(np.array, zip(*heard, strict=True))
+    turns = [*range(TRAINING_NEGATIVES), *[None] * TEST_NEGATIVES]
+    extracted = workers("names").map(extractor, [one.samples for one in examples], turns)
+    curves, said = map(np.array, zip(*extracted, strict=True))
     noise = np.array([one.label == NOISE for one in examples])
     return Negatives(
         extractor.key, curves, said, np.arange(len(examples)) >= TRAINING_NEGATIVES, noise

@@ -40,22 +40,33 @@ class Reading(NamedTuple):
 
 
 def gather(
-    paths: Sequence[Path], reading: Reading, classifier: SignalClassifier
+    paths: Sequence[Path], reading: Reading, classifier: SignalClassifier, name: str | None = None
 ) -> list[LabelledRecording]:
+    """The signals in `paths`: folders of one subfolder a class, or annotated recordings.
+
+    With a `name`, they are captures of that one class, or folders of them.
+    """
     recordings: list[LabelledRecording] = []
     for path in paths:
         if not path.exists():
             raise InputError(f"there is no folder or file {path}: check the path")
+        if name is not None:
+            recordings += _captures(path, name, reading, classifier)
+            continue
         for recording in _recordings(path, reading):
             recordings += _annotated(recording, reading, classifier)
         for folder in _entries(path) if path.is_dir() else ():
             if folder.is_dir():
-                if not (captures := _recordings(folder, reading)):
-                    raise InputError(
-                        f"{folder} holds no capture: fill or remove it, or pass --format"
-                    )
-                recordings += [_capture(one, folder.name, reading, classifier) for one in captures]
+                recordings += _captures(folder, folder.name, reading, classifier)
     return recordings
+
+
+def _captures(
+    path: Path, label: str, reading: Reading, classifier: SignalClassifier
+) -> list[LabelledRecording]:
+    if not (captures := _recordings(path, reading)):
+        raise InputError(f"{path} holds no capture: fill or remove it, or pass --format")
+    return [_capture(one, label, reading, classifier) for one in captures]
 
 
 def _entries(folder: Path) -> list[Path]:
@@ -89,7 +100,17 @@ def _energy(burst: Burst) -> float:
 
 
 def _with(signals: list[Burst], burst: Burst) -> list[Burst]:
-    return sorted([*signals, burst], key=_energy, reverse=True)[:MAX_SIGNALS]
+    """The strongest bursts. Of two at one time, the weaker is an image or another's."""
+    kept: list[Burst] = []
+    for one in sorted([*signals, burst], key=_energy, reverse=True):
+        if not any(_at_once(one.detection, other.detection) for other in kept):
+            kept.append(one)
+    return kept[:MAX_SIGNALS]
+
+
+def _at_once(one: Detection, other: Detection) -> bool:
+    stop_s = min(one.start_s + one.duration_s, other.start_s + other.duration_s)
+    return stop_s - max(one.start_s, other.start_s) > 0.5 * max(one.duration_s, other.duration_s)
 
 
 def _capture(
@@ -110,7 +131,9 @@ def _annotated(
     path: Path, reading: Reading, classifier: SignalClassifier
 ) -> list[LabelledRecording]:
     if kind_of(path, None) != "sigmf":
-        raise InputError(f"{path} has no class: move it into a subfolder with its class's name")
+        raise InputError(
+            f"{path} has no class: pass --name, or move it into a subfolder of that name"
+        )
     rate_hz, center_hz, bursts = _signals(path, reading)
     # The model's own names may be `scan`'s, on signals that the user has not yet renamed.
     known = {"", *classifier.classes, *classifier.classes.values()}

@@ -12,41 +12,52 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
-from mstff.classes import FAMILIES, NOISE, UNKNOWN
+from mstff.classes import NOISE
 from mstff.classification.classifier import Scorer, SignalClassifier
 from mstff.classification.engines.graph import workers
-from mstff.classification.few_shot import features
+from mstff.classification.few_shot import TIMING_CLASSES, TIMINGS, features
 from mstff.dsp.downconversion import Snippet, down_convert
 from mstff.dsp.types import Reals, Samples
 from mstff.errors import InputError
 from mstff.evaluation.scores import share
 from mstff.inference.burst_extractor import Burst
 from mstff.models.file import Model
-from mstff.simulation.distributions import log_uniform
+from mstff.simulation.distributions import LogUniform, Normal, Uniform, log_uniform
+from mstff.teaching.kinds import TaughtBurst, family_of_class, taught_bursts, typical
 from mstff.teaching.negatives import FeatureExtractor, negatives_for
-from mstff.teaching.recordings import MAX_CLASSES, LabelledRecording
+from mstff.teaching.recordings import LabelledRecording
 
 FOLDS = 5
 VARIANTS = 1500  # of all the recordings together
 CLOCK_ERROR = 1.05  # between two transmitters of one kind
 OTHER_TIMING = (1.18, 4.0)  # a signal that is slower or faster by this much is another's
+PART, MAX_PART_LEN = Uniform(0.4, 1), 32768  # of a burst, in a variant
+SNR_DB, WIDTH_ERROR, CENTER_ERROR = Uniform(4, 35), LogUniform(0.5, 2), Normal(0.03)
 
 
 class Row(NamedTuple):
+    """One example for the head."""
+
     features: Reals
     target: int  # 0 for no class of the user's
     recording: int  # -1 for a synthetic signal
 
 
 def teach(base: Model, recordings: Sequence[LabelledRecording], seed: int = 0) -> Model:
-    """A recording that bears a name the model already gives is taken as a counter-example."""
+    """`base` with the classes of `recordings`. Its card holds their scores, under `taught`.
+
+    A recording that bears a name the model already gives is taken as a counter-example.
+    """
     if base.card.taught:
         raise InputError("this model has been taught before: teach all classes to a shipped one")
     rng, extractor = np.random.default_rng(seed), FeatureExtractor(base)
-    families = _families(recordings, extractor.classifier)
-    targets = {name: place for place, name in enumerate(families, 1)}
-    card = replace(base.card, taught=families)
-    folds = _folds(recordings, targets)
+    lone = {
+        label for label, count in Counter(one.label for one in recordings).items() if count == 1
+    }
+    recordings, classes = _as_tested(recordings, lone, extractor.classifier)
+    targets = {name: place for place, name in enumerate(classes, 1)}
+    card = replace(base.card, taught={name: family_of_class(own) for name, own in classes.items()})
+    folds = _folds(recordings, classes)
     rows, retimed = _variant_rows(recordings, targets, extractor, seed)
     rates_hz = [one.rate_hz for labelled in recordings for one in labelled.signals]
 
@@ -56,11 +67,12 @@ def teach(base: Model, recordings: Sequence[LabelledRecording], seed: int = 0) -
     negatives = negatives_for(extractor)
     for k in np.flatnonzero(~negatives.held_out):
         for rate_hz in (like_rate(), like_rate(), like_rate(), log_uniform(rng, 1e3, 3e7)):
-            rows.append(Row(features(negatives.curves[k], rate_hz, negatives.said[k]), 0, -1))
+            rows.append(Row(features(negatives.curves[k], rate_hz, negatives.said[k]).row, 0, -1))
 
     def fitted(without: set[int]) -> Model:
         kept, others = ([r for r in part if r.recording not in without] for part in (rows, retimed))
-        return replace(base, card=card, taught=_fit(kept + _unlike(others, kept), seed))
+        head = _fit(kept + _unlike(others, kept), seed)
+        return replace(base, card=card, taught=head | _timings(classes, without))
 
     with warnings.catch_warnings(), threadpool_limits(1):
         warnings.simplefilter("ignore", ConvergenceWarning)
@@ -76,7 +88,7 @@ def teach(base: Model, recordings: Sequence[LabelledRecording], seed: int = 0) -
         for curves, said, held_out, noise in zip(*negatives[1:], strict=True)
         if held_out
     ]
-    scores = _scores(recordings, answers, targets, taken)
+    scores = _scores(recordings, answers, {name: name in lone for name in targets}, taken)
     return replace(model, card=replace(card, training={**card.training, "taught": scores}))
 
 
@@ -95,7 +107,7 @@ def _variant_rows(
         curves, said = extractor(samples, turn)
 
         def row(factor: float, target: int) -> Row:
-            return Row(features(curves, rate_hz * factor, said), target, number)
+            return Row(features(curves, rate_hz * factor, said).row, target, number)
 
         one, two = (row(CLOCK_ERROR ** rng.uniform(-1, 1), target) for _ in range(2))
         return one, two, row(log_uniform(rng, *OTHER_TIMING) ** rng.choice([-1, 1]), 0)
@@ -108,48 +120,59 @@ def _variant_rows(
     return [*ones, *twos], list(retimed)
 
 
-def _families(
-    recordings: Sequence[LabelledRecording], classifier: SignalClassifier
-) -> dict[str, str]:
-    known, votes = {*classifier.classes, *classifier.classes.values()}, dict[str, Counter[str]]()
-    for labelled in recordings:
-        if labelled.label not in known:
-            for one in labelled.signals:
-                votes.setdefault(labelled.label, Counter())[classifier(one.samples).family] += 1
-    if not 1 <= len(votes) <= MAX_CLASSES:
-        raise InputError(
-            f"found {len(votes)} new classes: give 1 to {MAX_CLASSES}, as one subfolder of"
-            " captures each, or as SigMF annotations"
-        )
-    unsure = FAMILIES[UNKNOWN], FAMILIES[NOISE]
-    return {
-        name: next((family for family, _ in count.most_common() if family not in unsure), unsure[0])
-        for name, count in sorted(votes.items())
-    }
+def _as_tested(
+    recordings: Sequence[LabelledRecording], lone: set[str], classifier: SignalClassifier
+) -> tuple[list[LabelledRecording], dict[str, list[TaughtBurst]]]:
+    """The parts that can be held out, with only the bursts that are used, and those by class.
+
+    A part is a whole recording, or one burst of a class in `lone`, which has no other recording.
+    """
+    classes, parts = taught_bursts(recordings, classifier), []
+    for number, labelled in enumerate(recordings):
+        own = [one for one in classes.get(labelled.label, ()) if one.number == number and one.used]
+        if labelled.label not in classes:
+            parts.append((labelled, own))
+            continue
+        for part in [[one] for one in own] if labelled.label in lone else [own]:
+            parts.append((labelled._replace(signals=[one.burst for one in part]), part))
+    classes = {name: [] for name in classes}
+    for number, (labelled, part) in enumerate(parts):
+        for one in part:
+            classes[labelled.label].append(one._replace(number=number))
+    return [labelled for labelled, _ in parts], classes
 
 
-def _folds(recordings: Sequence[LabelledRecording], targets: dict[str, int]) -> list[set[int]]:
-    """Places in `recordings`. A recording stays in one fold, and a class is spread over them."""
-    fold_of, turns = {}, Counter[str]()
-    for labelled in recordings:
-        if labelled.recording not in fold_of:
-            fold_of[labelled.recording] = turns[labelled.label] % FOLDS
-        turns[labelled.label] += 1
-    for name in targets:
-        if len({fold_of[one.recording] for one in recordings if one.label == name}) < 2:
-            raise InputError(f"{name!r} has no recording to spare for a test: give two or more")
-    places = list(enumerate(fold_of[labelled.recording] for labelled in recordings))
-    return [{k for k, own in places if own == fold} for fold in sorted(set(fold_of.values()))]
+def _folds(
+    recordings: Sequence[LabelledRecording], classes: dict[str, list[TaughtBurst]]
+) -> list[set[int]]:
+    """Places in `recordings`. Each class is spread over the folds, and none takes all of it."""
+    folds: list[set[int]] = [set() for _ in range(FOLDS)]
+    for name, bursts in classes.items():
+        if len({one.number for one in bursts}) > 1:
+            for turn, k in enumerate(k for k, one in enumerate(recordings) if one.label == name):
+                folds[turn % FOLDS].add(k)
+    whole = [{one.number for one in bursts} for bursts in classes.values()]
+    return [fold for fold in folds if fold and not any(own <= fold for own in whole)]
+
+
+def _timings(classes: dict[str, list[TaughtBurst]], without: set[int]) -> dict[str, np.ndarray]:
+    kept = [
+        (place, one.timing.packed())
+        for place, bursts in enumerate(classes.values())
+        for one in typical([one for one in bursts if one.number not in without])
+    ]
+    places, values = zip(*kept, strict=True)
+    return {TIMING_CLASSES: np.array(places, np.int32), TIMINGS: np.array(values)}
 
 
 def _variant(burst: Burst, rng: np.random.Generator) -> tuple[Samples, float]:
-    """A part of a signal, as the channeliser might hand it on from further away."""
-    length = min(int(len(burst.samples) * rng.uniform(0.4, 1)) + 1, 32768, len(burst.samples))
+    """A part of a signal, as the down-converter might hand it on from further away."""
+    length = min(int(len(burst.samples) * PART(rng)) + 1, MAX_PART_LEN, len(burst.samples))
     part = burst.samples[rng.integers(len(burst.samples) - length + 1) :][:length]
-    density = 10 ** (-rng.uniform(4, 35) / 10) / 3
+    density = 10 ** (-SNR_DB(rng) / 10) / 3
     noise = rng.standard_normal(2 * length, np.float32).view(np.complex64) * (density / 2) ** 0.5
     snippet = Snippet((part.conj() if rng.random() < 0.5 else part) + noise, -0.3, 0.3, density)
-    channel = down_convert(snippet, log_uniform(rng, 0.5, 2), rng.normal(0, 0.03))
+    channel = down_convert(snippet, WIDTH_ERROR(rng), CENTER_ERROR(rng))
     return channel.samples, channel.rate * burst.rate_hz
 
 
@@ -196,18 +219,16 @@ def _named(judge: Scorer, curves: Reals, said: Reals, rate_hz: float) -> str:
 def _scores(
     recordings: Sequence[LabelledRecording],
     answers: dict[int, str],
-    targets: dict[str, int],
+    by_burst: dict[str, bool],
     taken: list[tuple[bool, bool]],
 ) -> dict[str, Any]:
-    by_class = {
-        name: [answers[k] for k, labelled in enumerate(recordings) if labelled.label == name]
-        for name in targets
-    }
+    held_out = {}
+    for name, lone in by_burst.items():
+        said = [answer for k, answer in answers.items() if recordings[k].label == name]
+        held_out[name] = {"recordings": 0 if lone else len(said), "right": said.count(name)}
+        held_out[name] |= {"bursts": len(said)} if lone else {}
     return {
-        "held_out": {
-            name: {"recordings": len(said), "right": said.count(name)}
-            for name, said in by_class.items()
-        },
+        "held_out": held_out,
         "shipped_taken": share([hit for noise, hit in taken if not noise]),
         "noise_taken": share([hit for noise, hit in taken if noise]),
     }

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pmt
 
-from mstff.classification.rhythm import CURVES, rhythm
+from mstff.classification.rhythm import ROWS, rhythm
 from mstff.dsp.types import Samples
 from mstff.errors import InputError
 from mstff.inference.burst_extractor import Burst
@@ -86,7 +86,7 @@ def announcement_from(value: Pmt) -> Announcement:
     fields = pmt.to_python(value)
     sizes = fields["windows"], fields["samples"], fields["sample_rate"]
     return Announcement(
-        detection_from(fields), *sizes, fields["rhythm"].reshape(CURVES, -1), fields["signal"]
+        detection_from(fields), *sizes, fields["rhythm"].reshape(ROWS, -1), fields["signal"]
     )
 
 
