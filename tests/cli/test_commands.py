@@ -144,7 +144,7 @@ def test_tokenize_writes_tokens_and_overwrites_nothing_unasked(mstff, tmp_path):
     ("arguments", "words"),
     [
         ("classify x.dat --rate 1M", "--format"),
-        ("classify x.cf32 --rate 1M --format mp3", "unknown format"),
+        ("classify x.cf32 --rate 1M --format jpeg", "unknown format"),
         ("classify x.cf32", "--rate"),
         ("classify x.cf32 --rate fast", "2.4M"),
         ("classify x.cf32 --rate 0", "above 0"),

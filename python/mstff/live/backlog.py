@@ -82,7 +82,8 @@ class Backlog:
             elif stalled and not isinstance(event, Change):
                 log.warning("mstff: %s is sending again", self._name)
                 stalled = False
-            flowing = not stalled and bool(self.heard)
+            ended = isinstance(event, Change) and event == BREAK  # whoever did that says why
+            flowing = bool(self.heard) and not (stalled or ended)
             yield event
             self.report()
 
