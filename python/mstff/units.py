@@ -25,6 +25,12 @@ def decimals(step: float) -> int:
     return min(max(-math.floor(math.log10(max(step, 1e-12)) + 1e-9), 0), 9)
 
 
+def round_step(least: float) -> float:
+    """The first of 1, 2, 5, 10, 20… or of their tenths that is at least `least`."""
+    decade = 10.0 ** math.floor(math.log10(max(least, 1e-12)))
+    return float(next(decade * k for k in (1, 2, 5, 10, 20) if decade * k >= least))
+
+
 def frequency(hertz: float, width_hz: float) -> str:
     """The centre of something `width_hz` wide: to 100 Hz, or finer if it is narrow."""
     scale, unit = frequency_unit(hertz)

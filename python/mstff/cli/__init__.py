@@ -14,6 +14,7 @@ from mstff.cli import (
     generate,
     grc,
     scan,
+    survey,
     teach,
     tokenize,
     train,
@@ -25,6 +26,7 @@ from mstff.errors import InputError, Stopped, fix_for
 COMMANDS = (
     classify,
     scan,
+    survey,
     view,
     ask,
     tokenize,

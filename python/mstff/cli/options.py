@@ -62,8 +62,11 @@ def seed(text: str) -> int:
     return 0 if text == "0" else count(text)
 
 
-def add_source(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", metavar="SOURCE", help="an I/Q file, or - for standard input")
+def add_source(parser: argparse.ArgumentParser, several: str = "") -> None:
+    if several:
+        parser.add_argument("sources", nargs="+", metavar="SOURCE", help=several)
+    else:
+        parser.add_argument("source", metavar="SOURCE", help="an I/Q file, or - for standard input")
     parser.add_argument(
         "--rate", type=hertz, help="sample rate, such as 2.4M; wins over the file's"
     )
@@ -93,6 +96,12 @@ def add_sweep(group: "argparse._ArgumentGroup") -> None:
     add = group.add_argument
     add("--sweep", type=hertz, help="step a radio across this range, for ever", **span)
     add("--dwell", type=positive, default=0.5, help="seconds at each step (default: 0.5)")
+
+
+def add_catalogue(parser: argparse.ArgumentParser) -> None:
+    """`--catalogue`, as a list of paths."""
+    note = "more protocols, of your own"
+    parser.add_argument("--catalogue", action="append", default=[], metavar="TOML", help=note)
 
 
 def add_model(parser: argparse.ArgumentParser, default: str) -> None:

@@ -21,13 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_source(parser)
     options.add_model(parser, "air-batok")
     options.add_json(parser)
-    parser.add_argument(
-        "--catalogue",
-        action="append",
-        default=[],
-        metavar="TOML",
-        help="more protocols, of your own",
-    )
+    options.add_catalogue(parser)
     span: dict[str, Any] = {"nargs": 2, "metavar": ("LOW", "HIGH")}
     options.add_sweep(options.add_live(parser))
 

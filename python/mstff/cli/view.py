@@ -24,6 +24,7 @@ ENDING_S = 5  # to wait for the threads once the window has closed
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_source(parser)
     options.add_model(parser, "air-batok")
+    options.add_catalogue(parser)
     options.add_sweep(options.add_live(parser))
     add = parser.add_argument_group("window").add_argument
     add("--seconds", type=options.positive, default=10.0, help="on one screen (default: 10)")
@@ -69,8 +70,10 @@ def run(args: argparse.Namespace) -> None:
     from mstff.api import load_model, scan_stream
     from mstff.classification.classifier import SIGNAL_MODEL
     from mstff.gui.widget import WaterfallWidget
+    from mstff.protocols.catalogue import load
 
     classifier, threads = load_model(args.model or SIGNAL_MODEL, args.device), _Threads()
+    catalogue = load(args.catalogue)
     application = QApplication.instance() or QApplication(["mstff"])
     received: list[int] = []
 
@@ -79,7 +82,9 @@ def run(args: argparse.Namespace) -> None:
         application.quit()
 
     def scan() -> None:
-        for records in scan_stream(threads.until_closed(stream), band.rate_hz, classifier):
+        for records in scan_stream(
+            threads.until_closed(stream), band.rate_hz, classifier, catalogue=catalogue
+        ):
             band.signals.write(records)
 
     def tick() -> str:
@@ -114,7 +119,8 @@ def _open(
     from mstff.live.backlog import Backlog
     from mstff.live.band import LiveBand, RecordedBand
 
-    if Path(args.source).is_file() and not (args.live or args.sweep or args.gain is not None):
+    tunes = args.sweep or args.gain is not None or args.ppm is not None  # which `opened` refuses
+    if Path(args.source).is_file() and not (args.live or tunes):
         segments = open_seekable(args.source, args.format, args.rate, args.freq)
         whole = RecordedBand(segments, args.seconds, args.fft)
         return whole, whole.events(), lambda: f"scanned {whole.played:.0%}"

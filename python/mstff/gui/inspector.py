@@ -205,7 +205,7 @@ class _UnitAxis(pg.AxisItem):
 
     def tickSpacing(self, low: float, high: float, pixels: float) -> list[tuple[float, float]]:
         gap_px = 60 if self.orientation == "bottom" else 18
-        return [(style.round_step((high - low) * gap_px / max(pixels, 1)), 0)]
+        return [(units.round_step((high - low) * gap_px / max(pixels, 1)), 0)]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[Any]:
         if self._unit == "s":

@@ -8,12 +8,12 @@ from PyQt5.QtCore import QSize, Qt
 from PyQt5.QtGui import QColor, QFont
 from PyQt5.QtWidgets import QApplication, QLabel, QSizePolicy, QWidget
 
-from mstff.units import decimals, frequency_unit
+from mstff.survey.images import SHADES
+from mstff.units import decimals, frequency_unit, round_step
 
 BACKGROUND, INK = QColor(14, 16, 24), QColor(215, 219, 228)
 BOX, SELECTED = QColor(120, 255, 190), QColor(255, 255, 255)
 TRACE, PEAK = QColor(110, 200, 255), QColor(240, 130, 70)
-SHADES = [(8, 8, 28), (40, 30, 110), (150, 45, 120), (240, 110, 60), (252, 240, 170)]
 COLOURS = pg.ColorMap(np.linspace(0, 1, len(SHADES)), SHADES)
 FRAME_MS = 40  # 25 frames a second
 
@@ -37,12 +37,6 @@ class TimeAxis(pg.AxisItem):
 
     def tickSpacing(self, low: float, high: float, pixels: float) -> list[tuple[float, float]]:
         return [(round_step((high - low) * 45 / max(pixels, 1)), 0)]
-
-
-def round_step(least: float) -> float:
-    """The first of 1, 2, 5, 10, 20… or of their tenths that is at least `least`."""
-    decade = 10.0 ** np.floor(np.log10(max(least, 1e-12)))
-    return float(next(decade * k for k in (1, 2, 5, 10, 20) if decade * k >= least))
 
 
 def layout_widget() -> Any:

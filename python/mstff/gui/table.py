@@ -196,6 +196,7 @@ class SignalTable(QTableView):
         if (row := self._row_of(key)) is not None:
             bar.setValue(row - offset)
         self._fit_columns()
+        self.viewport().update()
 
     def _fit_columns(self) -> None:
         first = self.verticalScrollBar().value()
