@@ -41,6 +41,7 @@ class Detection(NamedTuple):
     snr_db: float
     background: bool = False  # the whole band, which is usually just noise
     power_dbfs: float | None = None
+    classify_len: int = 12_288  # samples that the network may read; with 0, earlier verdicts stand
 
 
 class Record(NamedTuple):

@@ -3,18 +3,15 @@ import pmt
 from mstff.blocks.runtime.base import Responder
 from mstff.blocks.runtime.messages import Pmt, burst_samples, detection_from, record_pdu
 from mstff.classification.classifier import SIGNAL_MODEL, SignalClassifier
-from mstff.classification.record_ids import RecordIds
 from mstff.inference.burst_extractor import BurstExtractor
-from mstff.protocols import describe
-from mstff.records import Record
+from mstff.inference.naming import Namer
 
 
 class burst_classifier(Responder):
     """Name bursts. One that our detector did not send goes through the front end first."""
 
     def __init__(self, model: str = SIGNAL_MODEL, device: str = "onnx", live: bool = False) -> None:
-        self._classifier = SignalClassifier(model, device)
-        self._ids = RecordIds(keep_noise=False)
+        self._namer = Namer(SignalClassifier(model, device), None, keep_noise=False)
         super().__init__("burst_classifier", "bursts", "records", live)
 
     def _answer(self, message: Pmt) -> list[Pmt]:
@@ -27,8 +24,7 @@ class burst_classifier(Responder):
                 fields.get("sample_rate", 1), fields.get("frequency", 0), strongest=True
             )
             signals = [one[:3] for one in stage.push(samples) + stage.flush()]
-        records: list[Record] = []
-        for where, x, hz in signals:
-            said = describe(x, hz, where.bandwidth_hz, where.snr_db, self._classifier(x, hz))
-            records += map(said.onto, self._ids.enter(where, said.verdict))
-        return list(map(record_pdu, records))
+        named = zip(signals, self._namer.opinions(signals), strict=True)
+        return [
+            record_pdu(r) for signal, said in named for r in self._namer.records(signal[0], said)
+        ]

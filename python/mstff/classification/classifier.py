@@ -1,7 +1,8 @@
 """Name a channelised signal, or single windows, with one model or several."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from mstff.classification.engines.graph import make_engine
 from mstff.classification.few_shot import FewShotHead, features
 from mstff.classification.rhythm import rhythm
 from mstff.dsp.downconversion import SNR_RANGE_DB
-from mstff.dsp.types import Reals, Samples
+from mstff.dsp.types import Integers, Reals, Samples
 from mstff.dsp.windows import loud_windows
 from mstff.errors import InputError
 from mstff.models import file
@@ -22,6 +23,7 @@ WINDOW_MODEL = "air"
 SIGNAL_MODEL = "air-batok"
 PIECE_LEN = 4096  # BATok reads a long signal as a few pieces of this length
 MAX_PIECES = 3
+MAX_LEN = MAX_PIECES * PIECE_LEN
 
 ModelName = str | Path | file.Model
 
@@ -40,18 +42,41 @@ class Scorer:
 
     def pooled(self, samples: Samples) -> tuple[Reals, int]:
         """The mean of the logits over a signal, and the number of samples behind it."""
+        logits, lengths = self.pooled_each([(samples, MAX_LEN)])
+        return logits, int(lengths[0])
+
+    def pooled_each(self, signals: Sequence[tuple[Samples, int]]) -> tuple[Reals, Integers]:
+        """As `pooled`, a row for each signal, which comes with the most samples to read of it.
+
+        Rows of one length go through the network together.
+        """
+        rows = [self._rows(*signal) for signal in signals]
+        logits = np.empty((len(rows), len(self.card.classes)), np.float32)
+        for length in {one.shape[1] for one in rows}:
+            alike = [k for k, one in enumerate(rows) if one.shape[1] == length]
+            counts = np.array([len(rows[k]) for k in alike])
+            each = self.engine(np.concatenate([rows[k] for k in alike]))[0]
+            logits[alike] = np.add.reduceat(each, counts.cumsum() - counts) / counts[:, None]
+        return logits, np.minimum([one.size for one in rows], [len(x) for x, _ in signals])
+
+    def _rows(self, samples: Samples, max_len: int) -> Samples:
         if self.card.network == "mstffnet":
-            rows = loud_windows(samples, self.card.config["window_len"])
-        else:
-            rows = loud_windows(samples, min(max(len(samples), MIN_LEN), PIECE_LEN), MAX_PIECES)
-        return self.engine(rows)[0].mean(axis=0, keepdims=True), min(rows.size, len(samples))
+            length = self.card.config["window_len"]
+            return loud_windows(samples, length, max(4 * max_len // 3 // length, 1))
+        length = min(max(len(samples), MIN_LEN), PIECE_LEN, max_len)
+        return loud_windows(samples, length, min(max_len // length, MAX_PIECES))
 
     def verdicts(self, probabilities: Reals) -> list[Verdict]:
         return decide(probabilities, self.card.classes, self.card.calibration)
 
     def verdict(self, probabilities: Reals, curves: Callable[[], Reals], rate_hz: float) -> Verdict:
         """For one signal. A user's classes need its rhythm, and its rate: 0 if that is unknown."""
-        verdict = self.verdicts(probabilities)[0]
+        return self.revised(self.verdicts(probabilities)[0], probabilities, curves, rate_hz)
+
+    def revised(
+        self, verdict: Verdict, probabilities: Reals, curves: Callable[[], Reals], rate_hz: float
+    ) -> Verdict:
+        """`verdict`, or one of the user's classes if the signal is of one."""
         if self._taught and rate_hz and probabilities.any():
             return self._taught.revise(verdict, features(curves(), rate_hz, probabilities))
         return verdict
@@ -71,14 +96,29 @@ class SignalClassifier:
 
     def probabilities(self, samples: Samples) -> Reals:
         """(1, classes); all zero for silence."""
-        if not samples.any():
-            return np.zeros((1, len(self.classes)), np.float32)
-        votes = [calibrated(*s.pooled(samples), s.card.calibration) for s in self._scorers]
-        return softmax(np.mean(votes, axis=0), axis=-1)
+        return self._probabilities([(samples, MAX_LEN)])
+
+    def _probabilities(self, signals: Sequence[tuple[Samples, int]]) -> Reals:
+        probabilities = np.zeros((len(signals), len(self.classes)), np.float32)
+        if live := [k for k, (samples, _) in enumerate(signals) if samples.any()]:
+            chosen = [signals[k] for k in live]
+            votes = [calibrated(*s.pooled_each(chosen), s.card.calibration) for s in self._scorers]
+            probabilities[live] = softmax(np.mean(votes, axis=0), axis=-1)
+        return probabilities
 
     def __call__(self, samples: Samples, rate_hz: float = 0.0) -> Verdict:
-        probabilities = self.probabilities(samples)
-        return self._scorers[0].verdict(probabilities, lambda: rhythm(samples), rate_hz)
+        """The verdict on unit-power samples. A user's classes need their `rate_hz`."""
+        return self.each([(samples, rate_hz, MAX_LEN)])[0]
+
+    def each(self, signals: Sequence[tuple[Samples, float, int]]) -> list[Verdict]:
+        """A verdict for each (samples, their rate in Hz, the most of them to read), in batches."""
+        scorer, rows = self._scorers[0], self._probabilities([(x, most) for x, _, most in signals])
+        return [
+            scorer.revised(verdict, row[None], partial(rhythm, samples), rate_hz)
+            for verdict, row, (samples, rate_hz, _) in zip(
+                scorer.verdicts(rows), rows, signals, strict=True
+            )
+        ]
 
 
 class WindowClassifier(Scorer):

@@ -2,12 +2,9 @@
 
 import itertools
 
-from mstff.classes import FAMILIES, NOISE, UNKNOWN
+from mstff.classes import NOISE
 from mstff.classification.decision import Verdict
 from mstff.records import Detection, Record
-
-BACKGROUND_CONFIDENCE = 0.8
-"""The whole band is looked at every second, so calling it a signal takes more certainty."""
 
 
 class RecordIds:
@@ -16,12 +13,13 @@ class RecordIds:
         self._numbers = itertools.count()
         self._ids: dict[int, int] = {}  # of the tracks that have had a record, but no final one
 
+    def is_open(self, track: int) -> bool:
+        """Whether a track has had a record, but no final one."""
+        return track in self._ids
+
     def enter(self, detection: Detection, verdict: Verdict) -> list[Record]:
         """One record or none."""
         empty = verdict.label == NOISE
-        if detection.background:
-            empty |= verdict.family in (FAMILIES[UNKNOWN], "CARRIER")
-            empty |= verdict.confidence < BACKGROUND_CONFIDENCE
         number = self._ids.pop(detection.track, None)
         if number is None:
             if empty and not self._keep_noise:

@@ -1,30 +1,48 @@
-"""A rectangle of a spectrogram."""
+"""Places in time and frequency. Times count samples, and frequencies are in cycles a sample."""
 
 from dataclasses import dataclass
 
 
 @dataclass
 class Box:
-    start: int  # rows
+    start: int
     stop: int
-    low: int  # bins
-    high: int
-    power: float  # above the floor, averaged over its rows, in units of the samples' power
+    low: float
+    high: float
 
-    @property
-    def rows(self) -> slice:
-        return slice(self.start, self.stop)
+    def shared_len(self, other: "Box") -> int:
+        """Samples in both; if negative, the gap between them."""
+        return min(self.stop, other.stop) - max(self.start, other.start)
 
-    @property
-    def bins(self) -> slice:
-        return slice(self.low, self.high)
+    def shared_band(self, other: "Box") -> float:
+        """The bandwidth in both; if negative, the gap between them."""
+        return min(self.high, other.high) - max(self.low, other.low)
+
+    def include(self, other: "Box") -> None:
+        """Grow to hold another box."""
+        self.start, self.stop = min(self.start, other.start), max(self.stop, other.stop)
+        self.low, self.high = min(self.low, other.low), max(self.high, other.high)
+
+
+@dataclass
+class Piece(Box):
+    """One signal, as far as one search saw it. `low` and `high` take in its sidelobes."""
+
+    center: float
+    width: float  # the occupied bandwidth
+    power: float  # above the noise, while it is on
+    noise: float  # power per unit of frequency
+    slack: int  # samples by which its start and stop may be off
+    keyed: bool = False  # its level comes and goes, as that of OOK, Morse and speech does
+    line_share: float = 0.0  # of its power, in its strongest spectral line
+    resolved: bool = True  # else it may be far narrower than `width`
+    suspect: bool = False  # it fills the band, as a click or a gain step does too
 
     @property
     def energy(self) -> float:
         return self.power * (self.stop - self.start)
 
-    def shared_rows(self, other: "Box") -> int:
-        return max(0, min(self.stop, other.stop) - max(self.start, other.start))
-
-    def shared_bins(self, other: "Box") -> int:
-        return max(0, min(self.high, other.high) - max(self.low, other.low))
+    @property
+    def snr(self) -> float:
+        """As a ratio, within the occupied bandwidth."""
+        return self.power / (self.noise * self.width)

@@ -1,56 +1,115 @@
-"""The noise floor under a spectrogram, which is seldom flat."""
+"""The noise floor under a spectrogram, which is seldom flat and seldom still."""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage, special
 
-from mstff.dsp.spectrogram import dc_bins
-from mstff.dsp.types import Flags, Reals
+from mstff.detection.cfar import runs
+from mstff.dsp.types import Flags, Integers, Reals
 
-BLOCKS = 16
-ROWS_PER_BLOCK = 8
+BLOCKS, ROWS_PER_BLOCK = 24, 12  # looks at the history, the quietest of which show what is steady
 WIDEST_SIGNAL = 0.7  # of the band; anything steady and wider is taken for the floor
 RIPPLE = 1.8  # the floor itself may rise this far over its lowest stretch
 SLOPE_DB = 30  # or further, if no more steeply than this across the whole band
-DYNAMIC_RANGE = 1e-8
+SHELF_WIDTH = 0.4  # of the band: a flat top this wide may be noise in the receiver's filter
+LOADED_SHELF_WIDTH = 0.15  # and so may this one, if it spans 0 Hz and signals stand on it
+SHELF_FLATNESS = 0.45  # of its bins lie within RIPPLE of one level
+PASSBAND_DEPTH = 6  # as a ratio: where the floor is further below its top, the filter stops
+DYNAMIC_RANGE = 1e-8  # as a ratio; below it, a strong signal's rounding errors would show
+GAIN_SLICES = 16  # parts of the passband; when nearly all rise, it is the gain or an impulse
+MIN_GAIN_STEP = 1.25  # as a ratio; the CFAR margin covers a smaller one
 
 
-def noise_floor(rows: Reals, clipped: Flags, frames_per_row: int) -> tuple[Reals, Reals]:
-    """Each bin's noise power, and the same with the receiver's DC spike on top.
+class Floor(NamedTuple):
+    """Power in each bin of the burst search's grid."""
 
-    A low quantile over time removes bursts. An opening over frequency then finds the bins that
-    hold no steady signal either, and the floor is drawn through those.
+    noise: Reals
+    steady: Reals  # the noise, and whatever is on nearly all of the time
+    passband: slice  # the bins that the receiver's filter passes
+    stopband: float  # the noise outside them, or the lowest inside if there are none
+
+
+def quiet_blocks(rows: Reals, clipped: Flags) -> Integers:
+    """(blocks, depth): rows spread over the history, in which the noise can be trusted."""
+    usable = np.flatnonzero(rows[:, :: rows.shape[1] // 4].any(axis=1))  # not dropouts
+    if (~clipped[usable]).sum() >= BLOCKS:  # a saturated receiver compresses its noise
+        usable = usable[~clipped[usable]]
+    if not len(usable):
+        return np.zeros((1, 1), int)
+    blocks = min(BLOCKS, len(usable))
+    depth = min(ROWS_PER_BLOCK, len(usable) // blocks)
+    return usable[np.linspace(0, len(usable) - depth, blocks).astype(int)[:, None] + range(depth)]
+
+
+def noise_floor(means: Reals, frames: int) -> Floor:
+    """The floor, from (blocks, bins) mean powers of so many `frames` each.
+
+    A low order statistic over time removes bursts. An opening over frequency then finds the bins
+    that hold no steady signal either, and the floor is drawn through those.
     """
-    bins = rows.shape[1]
-    steady = _steady_power(rows, clipped, frames_per_row)
-    smooth = ndimage.uniform_filter1d(ndimage.median_filter(steady, 5), bins // 32)
+    blocks, bins = means.shape
+    ordered = np.sort(means, axis=0).astype(float)
+    usual, lowest = (
+        ordered[rank] / _order_bias(rank, blocks, frames) for rank in (blocks // 4, blocks // 16)
+    )
+    # The lowest scatters more, so it counts only where a signal is seldom off.
+    seldom_off = ndimage.median_filter(usual / (lowest + 1e-300), 9) > RIPPLE
+    steady = np.where(
+        seldom_off, np.minimum(usual, 1.2 * ndimage.maximum_filter1d(lowest, 3)), usual
+    )
+    steady += DYNAMIC_RANGE * means.max() + 1e-30
+    scatter = 1.5 / (frames * blocks) ** 0.5  # of `steady`, relative
+    smooth = ndimage.median_filter(steady, 5)
+    smooth = ndimage.uniform_filter1d(smooth, min(max(round((scatter / 0.06) ** 2), 1), bins // 16))
+    smooth = np.maximum(smooth, steady.min())
+
     lowest = ndimage.grey_opening(smooth, int(bins * WIDEST_SIGNAL))
-    quiet = np.flatnonzero(smooth <= np.maximum(RIPPLE * lowest, _gentle_rise(smooth)))
-    levels = ndimage.median_filter(smooth[quiet], bins // 32 + 1)
-    floor = np.interp(np.arange(bins), quiet, levels) + DYNAMIC_RANGE * rows[-64:].max() + 1e-30
-    with_dc = floor.copy()
-    dc = dc_bins(bins)
-    with_dc[dc] = np.maximum(floor[dc], 1.3 * steady[dc])
-    return floor.astype(np.float32), with_dc.astype(np.float32)
+    quiet = smooth <= np.maximum(RIPPLE * lowest, _gentle_rise(smooth))
+    for low, high in runs(~quiet).tolist():
+        if _is_shelf(smooth[low:high], low, bins):
+            shelf = ndimage.grey_opening(smooth, (high - low) * 2 // 3)
+            quiet[low:high] = smooth[low:high] <= RIPPLE * shelf[low:high]
+    places = np.flatnonzero(quiet)
+    levels = ndimage.median_filter(smooth[places], bins // 32 + 1)
+    # On a filter's steep edge, an error of one bin would look like a signal.
+    noise = ndimage.maximum_filter1d(np.interp(np.arange(bins), places, levels), 3)
+    passed = np.flatnonzero(noise * PASSBAND_DEPTH > np.sort(noise)[-bins // 10])
+    steady = np.where(steady > (1 + 3 * scatter) * noise, steady, noise)
+    passband = slice(int(passed[0]), int(passed[-1]) + 1)
+    return Floor(noise.astype(np.float32), steady.astype(np.float32), passband, float(noise.min()))
+
+
+def row_gains(levels: Reals, passband: slice, frames_per_row: int) -> Reals:
+    """For each row of `levels`, which are in units of the steady power: how far the whole passband
+    has risen, or 1."""
+    width = max((passband.stop - passband.start) // GAIN_SLICES, 4)
+    inside = levels[:, passband]
+    inside = inside[:, : inside.shape[1] // width * width].reshape(len(levels), -1, width)
+    if inside.shape[1] < 3:
+        return np.ones(len(levels), np.float32)
+    slices = np.sort(np.einsum("rsk->rs", inside), axis=1)
+    rank, cells = slices.shape[1] // 6, frames_per_row * width / 2
+    gains = slices[:, rank] / np.float32(width * _order_bias(rank, slices.shape[1], cells))
+    return np.where(gains > max(MIN_GAIN_STEP, 1 + 1.5 / cells**0.5), gains, np.float32(1))
+
+
+def _order_bias(rank: int, count: int, cells: float) -> float:
+    """The median of that order statistic, among `count` means of so many cells of unit noise."""
+    return float(special.gammaincinv(cells, (rank + 0.7) / (count + 0.4))) / cells
+
+
+def _is_shelf(power: Reals, low: int, bins: int) -> bool:
+    if len(power) < LOADED_SHELF_WIDTH * bins:
+        return False
+    level = np.sort(power)[len(power) // 3]
+    flat = np.mean((power < RIPPLE * level) & (power > level / RIPPLE)) >= SHELF_FLATNESS
+    loaded = low < bins // 2 < low + len(power) and power.max() > 5 * level
+    return bool(flat and (loaded or len(power) >= SHELF_WIDTH * bins))
 
 
 def _gentle_rise(power: Reals) -> Reals:
     """The highest that each bin could be, had it risen gently from every other."""
     ramp = 10 ** (np.linspace(0, SLOPE_DB, len(power)) / 10)
     upwards, downwards = (ramp * np.minimum.accumulate(x / ramp) for x in (power, power[::-1]))
-    return 1.2 * np.minimum(upwards, downwards[::-1])
-
-
-def _steady_power(rows: Reals, clipped: Flags, frames_per_row: int) -> Reals:
-    audible = np.flatnonzero(rows[:, ::64].any(axis=1))  # dropouts say nothing about the noise
-    if not len(audible):
-        return np.zeros(rows.shape[1])
-    if (~clipped[audible]).sum() >= BLOCKS:  # a receiver that saturates hushes its own noise
-        audible = audible[~clipped[audible]]
-    blocks = min(BLOCKS, len(audible))
-    depth = min(ROWS_PER_BLOCK, len(audible) // blocks)
-    firsts = np.linspace(0, len(audible) - depth, blocks).astype(int)
-    means = rows[audible[firsts[:, None] + np.arange(depth)]].mean(axis=1)
-    rank = blocks // 4
-    cells = depth * frames_per_row
-    bias = special.gammaincinv(cells, (rank + 0.7) / (blocks + 0.4)) / cells
-    return np.sort(means, axis=0)[rank].astype(float) / bias
+    return 1.35 * np.minimum(upwards, downwards[::-1])

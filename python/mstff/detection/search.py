@@ -1,91 +1,214 @@
-"""Take a spectrogram apart into boxes, strongest first."""
+"""Run the burst search and the steady search over one unbroken stream, and track what they find."""
+
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from mstff.detection.box import Box
-from mstff.detection.extent import cfar_threshold, extent, independent_cells
-from mstff.detection.skirts import remove
-from mstff.dsp.spectrogram import Grid, dc_bins
+from mstff.detection.analysis import analyse, padded
+from mstff.detection.artefacts import is_click, is_filter_edge, is_impulse
+from mstff.detection.box import Box, Piece
+from mstff.detection.bursts import Bursts
+from mstff.detection.candidates import Candidate, Reporter
+from mstff.detection.config import DetectorConfig
+from mstff.detection.full_band import NEGLIGIBLE, FullBandHypothesis
+from mstff.detection.stream import Stream
+from mstff.detection.tracker import Track, Tracker
 from mstff.dsp.types import Reals
 
-SCALES = ((1, 4), (1, 32), (4, 16), (8, 2), (16, 32))
-"""Tiles, as rows by bins, in which a signal is sought."""
-FALSE_ALARMS = 1e-12
-STEADY_MARGIN = 1.25  # a floor's ripple does not average out as its noise does
-GAP_CYCLES = 400  # a signal of width B survives a silence of this many times 1/B
-TIME_DEPTH = 0.02
-BAND_DEPTH = 0.003
-MAX_BOXES = 256
+STEADY_FRAMES = 48, 128  # long FFTs in a steady search: of a fast stream, and of a slow one
+FAST_RATE_HZ = 4e6
+MIN_CYCLES = 250  # duration times width: a piece with fewer is hardly more than a tone
+NARROW_MARGIN_DB, SPUR_MARGIN_DB = (
+    11,
+    14,
+)  # over the threshold, since receivers abound in faint tones
+SILENT = 0.1  # of a steady signal's power: with less in its band, it may have ended
+DC_WIDTH_HZ = 150  # what is narrower, and at 0 Hz, is the receiver's own offset drifting
 
 
-def gap_rows(grid: Grid, bins: int) -> int:
-    """The longest silence within a signal so many bins wide."""
-    return min(GAP_CYCLES // (bins * grid.frames_per_row) + 1, grid.max_gap_rows)
+class Search:
+    def __init__(
+        self,
+        stream: Stream,
+        config: DetectorConfig,
+        numbers: Iterator[int],
+        keep_samples: bool,
+        every_snippet: bool,
+    ) -> None:
+        self._stream, self._config = stream, config
+        self._bursts = Bursts(stream)
+        self._tracker = Tracker(stream.grid.rate_hz, config.hang_s, numbers)
+        self._reporter = Reporter(stream, keep_samples, every_snippet)
+        self._full_band = FullBandHypothesis(stream, next(numbers), keep_samples)
+        self._ended: list[tuple[Box, float]] = []  # recent tracks, with their powers
+        self._searched = 0  # the steady search has seen the stream up to here
 
+    def step(self, peak: float, ending: bool) -> list[Candidate]:
+        """Search the stream's new samples, whose largest part is `peak`."""
+        stream, tracker = self._stream, self._tracker
+        rows = stream.advance(peak)
+        if ending and not self._searched:
+            stream.estimate_floor()
+        spectrum = rows.sum(axis=0, dtype=float)
+        middle = stream.grid.bins // 2
+        energy = spectrum.sum() - spectrum[middle - 1 : middle + 2].sum()  # less the DC spike
+        self._full_band.note(energy * stream.grid.row_len / stream.grid.bins)
+        for piece in self._bursts.step(rows, tracker.tracks, ending):
+            self._add(piece, steady=False)
+        if ending or stream.now - self._searched >= stream.grid.span_len:
+            return self._steady_step(ending)
+        self._check_silent(spectrum / len(rows))
+        return self._report(self._expired(), final=True)
 
-def find_boxes(rows: Reals, floor: Reals, grid: Grid) -> list[Box]:
-    """Grow a box from the brightest tile, remove it with its skirts, and repeat."""
-    levels = rows / floor
-    boxes: list[Box] = []
-    for most_rows, width in SCALES:
-        height = min(most_rows, len(levels))
-        cells = independent_cells(height * grid.frames_per_row, width)
-        threshold = STEADY_MARGIN * cfar_threshold(cells, FALSE_ALARMS)
-        tiles = _tiles(levels, height, width)
-        while len(boxes) < MAX_BOXES:
-            row, column = divmod(int(tiles.argmax()), tiles.shape[1])
-            if tiles[row, column] < threshold:
-                break
-            seed = slice(row * height, (row + 1) * height)
-            box, spectrum = _grow(levels, seed, slice(column * width, (column + 1) * width), grid)
-            boxes.append(remove(levels, box, spectrum, floor, grid.frames_per_row))
-            touched = slice(max(box.start - 1, 0) // height, box.stop // height + 1)
-            again = levels[touched.start * height : touched.stop * height]
-            tiles[touched] = np.minimum(tiles[touched], _tiles(again, height, width))
-            tiles[row, column] = 0
-    return boxes
-
-
-def _tiles(levels: Reals, height: int, width: int) -> Reals:
-    count, bins = len(levels) // height, levels.shape[1]
-    if height > 1:
-        levels = levels[: count * height].reshape(count, height, bins).sum(axis=1)
-    while levels.shape[1] * width > bins:
-        levels = levels[:, ::2] + levels[:, 1::2]
-    return levels / (height * width)
-
-
-def _grow(levels: Reals, rows: slice, bins: slice, grid: Grid) -> tuple[Box, Reals]:
-    """Find the band from the rows and the rows from the band, until they agree."""
-    frames = grid.frames_per_row
-    spectrum, count = levels[rows].mean(axis=0), rows.stop - rows.start
-    seed = Box(rows.start, rows.stop, bins.start, bins.stop, 0.0), spectrum
-    for _ in range(16):  # a slow chirp widens by one row's sweep at each turn
-        before = rows, bins
-        cells = independent_cells(count * frames, 1) / 1.5
-        bins, _ = extent(
-            _bridged(spectrum), bins, cells, depth=BAND_DEPTH, gap=2, false_alarms=3e-3
+    def _add(self, piece: Piece, steady: bool) -> None:
+        stream, rate_hz = self._stream, self._stream.grid.rate_hz
+        at_dc = abs(piece.center) < piece.width / 2
+        if (
+            at_dc
+            and not piece.keyed
+            and (not piece.resolved or piece.width * rate_hz < DC_WIDTH_HZ)
+        ) and piece.start <= stream.samples.start + piece.slack and not self._tracker.overlapping(
+            piece
+        ):
+            return
+        narrow = piece.width * (piece.stop - piece.start) < MIN_CYCLES or not piece.resolved
+        margin_db = (
+            0 if not (steady and narrow) else NARROW_MARGIN_DB if piece.keyed else SPUR_MARGIN_DB
         )
-        width = bins.stop - bins.start
-        # Looking a little past the band lets the box follow a signal that moves.
-        profile = levels[:, max(bins.start - 1, 0) : bins.stop + 1].mean(axis=1)
-        cells, gap = independent_cells(frames, width + 2), gap_rows(grid, width)
-        rows, on = extent(profile, rows, cells, depth=TIME_DEPTH, gap=gap, false_alarms=1e-5)
-        if rows == before[0] and bins == before[1]:
-            break
-        count = int(on.sum())
-        spectrum = np.einsum("t,tf", on.astype(np.float32), levels[rows]) / count
-        if rows == before[0] and bins.start >= before[1].start and bins.stop <= before[1].stop:
-            break
-    # Where clipping has hushed the noise, a box can wander off to wherever the noise is back.
-    cells = independent_cells(count * frames, bins.stop - bins.start)
-    if spectrum[bins].mean() < cfar_threshold(cells, 1e-3):
-        return seed
-    return Box(rows.start, rows.stop, bins.start, bins.stop, 0.0), spectrum
+        if piece.snr < 10 ** ((self._config.threshold_db + margin_db) / 10):
+            return
+        if not piece.suspect and (
+            is_click(stream, piece) or (steady and is_filter_edge(stream, piece))
+        ):
+            return
+        if not piece.suspect and is_impulse(stream, piece, piece.energy):
+            return
+        # A carrier that has been at 0 Hz all along cannot be told from the receiver's offset.
+        carrier = piece.start <= piece.slack and abs(piece.center) < piece.width / 10
+        brief = (
+            piece.stop - piece.start < stream.grid.span_len / 4
+            and piece.stop < stream.now - piece.slack
+        )
+        steady &= not brief or self._tracker.is_conversational(piece)
+        self._tracker.add(piece, 0j if carrier and not piece.keyed else stream.dc_offset, steady)
 
+    def _steady_step(self, ending: bool) -> list[Candidate]:
+        stream, tracker, bursts, grid = self._stream, self._tracker, self._bursts, self._stream.grid
+        young = stream.now - grid.span_len // 2
+        bursts.hand_over(young)
+        window = Box(
+            max(self._searched - grid.span_len // 2, stream.samples.start), stream.now, -0.5, 0.5
+        )
+        erased = bursts.settled + [bursts.outline(region) for region in bursts.open]
+        frames = STEADY_FRAMES[grid.rate_hz < FAST_RATE_HZ]
+        pieces = analyse(stream, window, 0, erased, self._is_known, frames)
+        for piece in sorted(pieces, key=lambda one: -one.energy):
+            self._add(piece, steady=True)
+        signals = self._ended + [
+            (track.box, track.latest.power) for track in tracker.tracks if not track.latest.suspect
+        ]
+        signals += [(region, region.power) for region in bursts.open]
+        self._searched = stream.now
+        self._reporter.crowd = max(sum(track.steady for track in tracker.tracks), 1)
+        found = self._report(list(tracker.tracks) if ending else self._expired(), final=True)
+        found += self._report(
+            [track for track in tracker.tracks if self._is_long(track)], final=False
+        )
+        found = self._full_band.report(ending, signals) + found
+        kept = young - self._reporter.margin - 32 * grid.row_len
+        for track in tracker.tracks:
+            self._reporter.retain(track, kept)
+        stream.forget_before(kept)
+        bursts.settled = [box for box in bursts.settled if box.stop > young]
+        bursts.shade([track for track in tracker.tracks if track.steady])
+        self._ended = [
+            one for one in self._ended if one[0].stop > min(young, self._full_band.start)
+        ]
+        return found
 
-def _bridged(spectrum: Reals) -> Reals:
-    """Under a steady signal the DC spike's floor is too high, and would cut that signal in two."""
-    dc, bridged = dc_bins(len(spectrum)), spectrum.copy()
-    bridged[dc] = np.maximum(spectrum[dc], min(spectrum[dc.start - 1], spectrum[dc.stop]))
-    return bridged
+    def _is_known(self, piece: Piece) -> bool:
+        """Whether a closer look has already shown a piece to be one signal."""
+        tracks = self._tracker.overlapping(piece)
+        if len(tracks) != 1 or not tracks[0].steady:
+            return False
+        latest = tracks[0].latest
+        return 0.3 < piece.power / latest.power < 3 and (
+            not piece.resolved or piece.width < 1.5 * latest.width
+        )
+
+    def _is_long(self, track: Track) -> bool:
+        box, span = track.box, self._stream.grid.span_len
+        if track.records:
+            return box.stop - track.reported > span / 2
+        unsure = track.pieces < 2 and self._tracker.is_conversational(track.latest)
+        return box.stop - box.start > 0.9 * span and not unsure
+
+    def _check_silent(self, spectrum: Reals) -> None:
+        """Look for the end of each steady signal that has fallen silent, without waiting a span."""
+        stream, grid = self._stream, self._stream.grid
+        tracks = [
+            track for track in self._tracker.tracks if track.steady and track.searched < stream.now
+        ]
+        if not tracks:
+            return
+        table = np.array(
+            [(t.latest.center, t.latest.width, t.latest.power, t.latest.noise) for t in tracks]
+        )
+        center, width, power, noise = table.T
+        first, last = (
+            np.rint((center + side * width / 2 + 0.5) * grid.bins).astype(int) for side in (-1, 1)
+        )
+        first, last = first.clip(0, grid.bins - 1), last.clip(0, grid.bins - 1) + 1
+        total = np.append(0, (spectrum - stream.floor.noise).cumsum()) / grid.bins
+        visible = power > 2 * noise * (last - first) / grid.bins
+        silent = visible & (total[last] - total[first] < SILENT * power)
+        for track, is_silent in zip(tracks, silent.tolist(), strict=True):
+            track.silent_len = track.silent_len + grid.step_len if is_silent else 0
+            if track.silent_len > self._tracker.hang(track):
+                since = replace(track.box, start=track.box.stop, stop=stream.now)
+                box = padded(since, stream, grid.span_len // 8, (since.high - since.low) / 4)
+                for piece in analyse(stream, box, track.latest.width / 32, self._bursts.settled):
+                    if track in self._tracker.overlapping(piece):
+                        self._add(piece, steady=True)
+                track.searched, track.silent_len = stream.now, 0
+
+    def _expired(self) -> list[Track]:
+        tracker, expired = self._tracker, []
+        for track in tracker.tracks:
+            searched = max(self._searched, track.searched) if track.steady else self._stream.now
+            if tracker.deadline(track) + track.latest.slack >= searched:
+                continue
+            limit, center = track.box.stop + tracker.hang(track), track.latest.center
+            if not any(r.start <= limit and r.low <= center <= r.high for r in self._bursts.open):
+                expired.append(track)
+        return expired
+
+    def _report(self, tracks: list[Track], final: bool) -> list[Candidate]:
+        stream, config, found = self._stream, self._config, []
+        if not tracks:
+            return []
+        rivals = self._ended + [(track.box, track.latest.power) for track in self._tracker.tracks]
+        rivals += [(region, region.power) for region in self._bursts.open]
+        start, stop, power = np.array([(box.start, box.stop, power) for box, power in rivals]).T
+        noise = float(stream.floor.noise.mean())
+        for track in tracks:
+            box, piece = track.box, track.latest
+            if final:
+                self._tracker.tracks.remove(track)
+                self._ended.append((box, piece.power * (not piece.suspect)))
+                if track.steady:
+                    self._bursts.settled.append(padded(box, stream, piece.slack, 0))
+            large = box.stop - box.start >= config.min_duration_s * stream.grid.rate_hz
+            large &= piece.width * stream.grid.rate_hz >= config.min_bandwidth_hz
+            if not (large or track.records):
+                continue
+            shared = np.minimum(stop, box.stop) - np.maximum(start, track.reported)
+            own = piece.power * (box.stop - track.reported)
+            strongest = own >= 0.999 * (shared * power).max() and piece.power >= NEGLIGIBLE * noise
+            found += [
+                replace(one, strongest=strongest) for one in self._reporter.report(track, final)
+            ]
+        if final and any(track.steady for track in tracks):
+            self._bursts.shade([track for track in self._tracker.tracks if track.steady])
+        return found

@@ -33,6 +33,7 @@ class Channel:
     center: float
     width: float  # holds 99% of the power
     snr_db: float  # within that width
+    power: float  # above the noise
     trimmed: tuple[int, int]  # source samples found empty at either end
 
 
@@ -69,21 +70,21 @@ def down_convert(snippet: Snippet, width_error: float = 1.0, center_error: float
         center=middle / size,
         width=(high - low) / size,
         snr_db=float(np.clip(10 * np.log10(snr), *SNR_RANGE_DB)),
+        power=snr * noise * (high - low) / size,
         trimmed=(round(head / rate), round(tail / rate)),
     )
 
 
-def cut_out(samples: Samples, channel: Channel) -> tuple[Samples, float]:
-    """A channel's band from other source samples, at their own gain, and its rate.
-
-    The rate just spans the filter, so that the result looks like a receiver's own recording.
-    """
-    size = scipy.fft.next_fast_len(max(len(samples), WINDOW_LEN))
-    view = min(max(channel.rate / OVERSAMPLING * size, MIN_BINS), size)
-    narrow, _ = _extract(
-        scipy.fft.fft(samples, size), round(channel.center * size), view, 2 * STOPBAND
-    )
-    return narrow[: max(len(narrow) * len(samples) // size, 1)], len(narrow) / size
+def distortion(samples: Samples) -> float:
+    """The share of power in harmonics, if these samples are a tone that hit the rails."""
+    parts = np.abs(samples[:: len(samples) // 4096 | 1].copy().view(np.float32))
+    peak = parts.max(initial=0)
+    railed = (parts >= 0.98 * peak).sum() / max((parts >= 0.25 * peak).sum(), 1)
+    # A sine that is clipped from this phase on, by its Fourier series.
+    knee = np.pi / 2 * max(1 - railed, 1e-3)
+    fundamental = 2 / np.pi**2 * (knee + np.sin(2 * knee) / 2) ** 2
+    whole = (knee - np.sin(2 * knee) / 2) / np.pi + railed * np.sin(knee) ** 2
+    return float(1 - fundamental / whole)
 
 
 def _grouped(values: Reals, group: int) -> Reals:

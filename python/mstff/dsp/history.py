@@ -5,11 +5,13 @@ from numpy.typing import DTypeLike
 
 
 class HistoryBuffer:
-    def __init__(self, dtype: DTypeLike, *item_shape: int) -> None:
-        self._store = np.empty((0, *item_shape), dtype)
-        self._origin = 0  # the position of _store[0]
-        self.start = 0
-        self.stop = 0
+    def __init__(
+        self, dtype: DTypeLike, *item_shape: int, start: int = 0, capacity: int = 0
+    ) -> None:
+        self._store = np.empty((capacity, *item_shape), dtype)  # pages are taken only as they fill
+        self._origin = start  # the position of _store[0]
+        self.start = start
+        self.stop = start
 
     def append(self, items: np.ndarray) -> None:
         if self.stop + len(items) - self._origin > len(self._store):

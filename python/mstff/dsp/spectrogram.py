@@ -1,81 +1,59 @@
-"""The time-frequency grid on which signals are found."""
+"""Short-time Fourier transforms. White noise of power p reads p in every bin of each."""
 
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-import scipy.fft
 
-from mstff.dsp.types import Flags, Reals, Samples
+from mstff.dsp.fft import batch_fft
+from mstff.dsp.types import Integers, Reals, Samples
 
-BATCH = 1 << 15  # samples transformed at once, so that they stay in the cache
-
-
-@dataclass(frozen=True)
-class Grid:
-    """A frame is one FFT. A row is the mean of a few frames."""
-
-    bins: int
-    frames_per_row: int
-    max_gap_rows: int  # a longer silence ends a signal, however narrow
-    step_rows: int  # rows between two searches
-    span_rows: int  # a longer signal is reported in pieces
-
-    @property
-    def row_len(self) -> int:
-        return self.bins * self.frames_per_row
-
-    @classmethod
-    def for_rate(cls, rate_hz: float) -> "Grid":
-        bins = 1024 if rate_hz >= 1.5e6 else 512 if rate_hz >= 2e5 else 256
-        frames = 8 if rate_hz > 12e6 else 4 if rate_hz >= 3e4 else 1
-        row_len = bins * frames
-        span = min(max(rate_hz, 16 * row_len), 1 << 23)
-        step = min(max(0.06 * rate_hz, 1 << 16), span / 4)
-        gap = min(0.4 * span, 1 << 18)
-        return cls(bins, frames, *(int(samples / row_len) for samples in (gap, step, span)))
-
-
-def dc_bins(bins: int) -> slice:
-    """Where a receiver's DC offset shows."""
-    return slice(bins // 2 - 1, bins // 2 + 2)
+HANN = (0.5, -0.5)
+BLACKMAN_HARRIS = (0.35875, -0.48829, 0.14128, -0.01168)  # sidelobes 92 dB down
 
 
 @cache
-def _window(bins: int) -> Reals:
-    """Hann, for I and Q in turn. Its alternating sign moves 0 Hz to the middle bin."""
-    hann = np.hanning(bins + 1)[:-1]
-    window = hann / np.linalg.norm(hann) * np.resize([1, -1], bins)
+def _window(terms: tuple[float, ...], bins: int) -> Reals:
+    """For I and Q in turn. Its alternating sign moves 0 Hz to the middle bin."""
+    phase = 2 * np.pi * np.arange(bins) / bins
+    window = sum(weight * np.cos(k * phase) for k, weight in enumerate(terms))
+    window *= np.tile([1, -1], bins // 2) / np.linalg.norm(window)
     return np.repeat(window, 2).astype(np.float32)
 
 
-def frame_powers(samples: Samples, bins: int, gain: float = 1.0) -> Reals:
-    """(frames, bins), lowest frequency first. White noise of power p reads p in every bin."""
+def frame_powers(samples: Samples, bins: int, gain: float = 1.0, averaged: int = 1) -> Reals:
+    """The power in Hann frames that do not overlap, as (rows, bins), lowest frequency first.
+
+    Samples are multiplied by `gain` first. Each row is the mean of `averaged` frames.
+    """
     parts = samples.view(np.float32).reshape(-1, 2 * bins)
-    window = _window(bins) * np.float32(gain)
-    powers = np.empty((len(parts), bins), np.float32)
-    step = BATCH // bins
-    for first in range(0, len(parts), step):
-        frames = (parts[first : first + step] * window).view(np.complex64)
-        squares = scipy.fft.fft(frames, overwrite_x=True).view(np.float32)
-        squares *= squares
-        np.add(squares[:, ::2], squares[:, 1::2], out=powers[first : first + step])
+    window = _window(HANN, bins) * np.float32(gain / averaged**0.5)
+    powers = np.empty((len(parts) // averaged, bins), np.float32)
+    fft = batch_fft(bins)
+    frames = fft.input.view(np.float32)
+    for first in range(0, len(parts), len(frames)):
+        batch = parts[first : first + len(frames)]
+        np.multiply(batch, window, out=frames[: len(batch)])
+        spectra = fft(len(batch)).view(np.float32).reshape(-1, averaged, 2 * bins)
+        squares = np.einsum("rak,rak->rk", spectra, spectra)
+        np.add(squares[:, ::2], squares[:, 1::2], out=powers[first // averaged :][: len(squares)])
     return powers
 
 
-def clipped_rows(samples: Samples, row_len: int, peak: float) -> Flags:
-    """The rows in which I or Q sits at `peak` more often than an unclipped tone would."""
-    parts = samples.view(np.float32).reshape(-1, 2 * row_len)[:, :: row_len // 128 + 1]
-    return (np.abs(parts) >= 0.999 * peak).mean(axis=1) > 0.08
+def frame_spectra(
+    samples: Samples, starts: Integers, bins: int, gain: float = 1.0, offset: complex = 0
+) -> Samples:
+    """The complex spectra, (frames, bins), of Blackman-Harris frames that begin at `starts`.
 
-
-def distortion(samples: Samples) -> float:
-    """The share of power in harmonics, if these samples are a tone that hit the rails."""
-    parts = np.abs(samples[:: len(samples) // 4096 | 1].copy().view(np.float32))
-    peak = parts.max(initial=0)
-    railed = (parts >= 0.98 * peak).sum() / max((parts >= 0.25 * peak).sum(), 1)
-    # A sine that is clipped from this phase on, by its Fourier series.
-    knee = np.pi / 2 * max(1 - railed, 1e-3)
-    fundamental = 2 / np.pi**2 * (knee + np.sin(2 * knee) / 2) ** 2
-    whole = (knee - np.sin(2 * knee) / 2) / np.pi + railed * np.sin(knee) ** 2
-    return float(1 - fundamental / whole)
+    `offset` is taken from the samples, which are then multiplied by `gain`.
+    """
+    window = _window(BLACKMAN_HARRIS, bins) * np.float32(gain)
+    frames = np.lib.stride_tricks.sliding_window_view(samples, bins)
+    spectra = np.empty((len(starts), bins), np.complex64)
+    fft = batch_fft(bins)
+    for first in range(0, len(starts), len(fft.input)):
+        batch = frames[starts[first : first + len(fft.input)]]
+        if offset:
+            batch -= np.complex64(offset)
+        np.multiply(batch.view(np.float32), window, out=fft.input.view(np.float32)[: len(batch)])
+        spectra[first : first + len(batch)] = fft(len(batch))
+    return spectra

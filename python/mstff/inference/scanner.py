@@ -1,24 +1,35 @@
 """Samples in, records out: the whole of `scan`, and of `classify`."""
 
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import Future
 
 from mstff.classification.classifier import SIGNAL_MODEL, ModelName, SignalClassifier
 from mstff.classification.engines.graph import workers
-from mstff.classification.record_ids import RecordIds
+from mstff.detection.config import DEFAULTS, DetectorConfig
 from mstff.dsp.types import Samples, checked_samples
 from mstff.inference.burst_extractor import Burst, BurstExtractor, PendingBurst
+from mstff.inference.naming import Namer, Opinion
 from mstff.inference.tuning import BREAK, Change
-from mstff.protocols import Description, describe
-from mstff.protocols.catalogue import Catalogue, default
+from mstff.protocols.catalogue import Catalogue
 from mstff.records import Clip, Record
+
+BATCH = 24  # signals named at once
+MAX_WAITING = 32  # batches; the search then waits for them
+
+Named = list[tuple[Burst, Opinion | None]]
 
 
 class Scanner:
-    """Names every signal. With `strongest`, only the leading one, and reports noise too.
+    """Names every signal in a stream of `rate_hz` around `center_hz`.
+
+    With `strongest`, it names only the leading one, and reports noise too. With `keep_samples`,
+    each record is a `Clip`. `catalogue` holds the protocols, and `config` says what counts as a
+    signal.
 
     Signals are named on other cores while the search goes on, so a record may come from a later
-    call than the one that ended its signal. With `keep_samples`, each record is a `Clip`.
+    call than the one that ended its signal. While `is_behind()` holds, new signals are reported
+    as unknown, and counted in `unclassified`.
     """
 
     def __init__(
@@ -30,54 +41,59 @@ class Scanner:
         strongest: bool = False,
         keep_samples: bool = False,
         catalogue: Catalogue | None = None,
+        config: DetectorConfig = DEFAULTS,
     ) -> None:
-        self._front_end = BurstExtractor(rate_hz, center_hz, strongest, keep_samples)
+        self._extractor = BurstExtractor(rate_hz, center_hz, strongest, keep_samples, config, False)
         if not isinstance(model, SignalClassifier):
             model = SignalClassifier(model, device)
-        self._classifier, self._catalogue = model, catalogue or default()
-        self._ids = RecordIds(keep_noise=strongest)
-        self._pending: deque[tuple[int, Future[tuple[Burst, Description]]]] = deque()
-        self._seen = 0
+        self._namer = Namer(model, catalogue, keep_noise=strongest)
+        self._pending: deque[Future[Named]] = deque()
+        self.is_behind: Callable[[], bool] = lambda: False
+        self.unclassified = 0
 
     @property
     def now_s(self) -> float:
         """When the present tuning began: after `flush`, the stream's end."""
-        return self._front_end.tuning.start_s
+        return self._extractor.tuning.start_s
 
     def push(self, samples: Samples) -> list[Record]:
+        """Take any number of complex samples, and give the records that are ready."""
         samples = checked_samples(samples)
-        records, step = [], self._front_end.step_len
+        records, step = [], self._extractor.step_len
         for first in range(0, len(samples), step):
-            part = samples[first : first + step]
-            self._seen += len(part)
-            for job in self._front_end.jobs(part):
-                self._pending.append((self._seen + step, workers("names").submit(self._name, job)))
-            records += self._finished()
+            self._submit(self._extractor.jobs(samples[first : first + step]))
+            records += self._finished(MAX_WAITING)
         return records
 
     def retune(self, change: Change = BREAK) -> list[Record]:
-        for job in self._front_end.last_jobs(change):
-            self._pending.append((0, workers("names").submit(self._name, job)))
-        return self._finished(wait=True)
+        """End every signal, give the last records, and go on under the changed tuning."""
+        self._submit(self._extractor.last_jobs(change))
+        return self._finished(0)
 
     def flush(self) -> list[Record]:
+        """End every signal, and give the last records."""
         return self.retune()
 
-    def _name(self, job: PendingBurst) -> tuple[Burst, Description]:
-        burst = job()
-        signal, where = (burst.samples, burst.rate_hz), burst.detection
-        verdict = self._classifier(*signal)
-        return burst, describe(*signal, where.bandwidth_hz, where.snr_db, verdict, self._catalogue)
+    def _submit(self, jobs: list[PendingBurst]) -> None:
+        size = min(BATCH, len(jobs) // 2 + 1)
+        for first in range(0, len(jobs), size):
+            self._pending.append(workers("names").submit(self._name, jobs[first : first + size]))
 
-    def _finished(self, wait: bool = False) -> list[Record]:
-        """In order: those that are ready, and those that the search has left a step behind."""
+    def _name(self, jobs: list[PendingBurst]) -> Named:
+        bursts = [job() for job in jobs]
+        if self.is_behind():
+            return [(burst, None) for burst in bursts]
+        return list(zip(bursts, self._namer.opinions([one[:3] for one in bursts]), strict=True))
+
+    def _finished(self, max_waiting: int) -> list[Record]:
+        """In order: the batches that are ready, and then more until few enough wait."""
         records: list[Record] = []
-        while self._pending:
-            due, future = self._pending[0]
-            if not (wait or future.done() or due <= self._seen):
-                break
-            self._pending.popleft()
-            burst, said = future.result()
-            for record in map(said.onto, self._ids.enter(burst.detection, said.verdict)):
-                records.append(Clip.of(record, *burst.whole) if burst.whole else record)
+        while self._pending and (len(self._pending) > max_waiting or self._pending[0].done()):
+            for burst, opinion in self._pending.popleft().result():
+                where = burst.detection
+                self.unclassified += bool(
+                    where.classify_len and not opinion and not where.background
+                )
+                for record in self._namer.records(where, opinion):
+                    records.append(Clip.of(record, *burst.whole) if burst.whole else record)
         return records

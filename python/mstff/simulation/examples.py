@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mstff.classes import NOISE, UNKNOWN
-from mstff.detection.detector import Candidate, Detector
+from mstff.detection.candidates import Candidate
+from mstff.detection.detector import Detector
 from mstff.dsp.downconversion import OVERSAMPLING, PASSBAND, STOPBAND, Snippet, down_convert
 from mstff.dsp.types import Samples
 from mstff.dsp.windows import unit_power
@@ -84,10 +85,12 @@ def _cutting(capture: Capture, label: str, rng: np.random.Generator) -> Snippet 
     """What the detector makes of a capture's signal, if it finds it."""
     detector = Detector(pick(rng, {1.9e5: 3, 1e6: 2, 2.4e6: 1}))
     found = detector.push(capture.samples) + detector.flush()
-    boxes = [one for one in found if not one.background]
-    whole_band = next((one.snippet for one in found if one.background and not one.explained), None)
+    boxes = [one for one in found if one.snippet and (one.piece.slack or not one.background)]
+    whole_band = next(
+        (one.snippet for one in found if one not in boxes and not one.explained), None
+    )
     if label == NOISE:
-        wide = [one.snippet for one in boxes if one.snippet.high - one.snippet.low > 0.1]
+        wide = [one.snippet for one in boxes if one.piece.high - one.piece.low > 0.1]
         if wide or not whole_band or rng.random() < 0.7:
             return wide[0] if wide else whole_band
         # A false alarm, anywhere.
@@ -103,8 +106,8 @@ def _cutting(capture: Capture, label: str, rng: np.random.Generator) -> Snippet 
 
 
 def _coverage(candidate: Candidate, capture: Capture) -> float:
-    snippet = candidate.snippet
-    band = min(snippet.high, capture.high) - max(snippet.low, capture.low)
-    time = min(candidate.stop, capture.stop) - max(candidate.start, capture.start)
+    piece = candidate.piece
+    band = min(piece.high, capture.high) - max(piece.low, capture.low)
+    time = min(piece.stop, capture.stop) - max(piece.start, capture.start)
     area = (capture.high - capture.low) * (capture.stop - capture.start)
     return max(band, 0) * max(time, 0) / area

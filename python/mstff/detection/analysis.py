@@ -1,0 +1,223 @@
+"""Take a box apart into signals: cut it in frequency, join on evidence, cut it in time, repeat."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from mstff.detection.artefacts import without_by_products
+from mstff.detection.box import Box, Piece
+from mstff.detection.burst_search import GAP_CYCLES
+from mstff.detection.cfar import cfar_threshold, independent_cells
+from mstff.detection.evidence import Lobes, relate
+from mstff.detection.lobes import SPREAD, Lobe, find_lobes
+from mstff.detection.stream import Stream
+from mstff.detection.timing import is_steady, on_frames, transmissions
+from mstff.detection.zoom import MIN_BINS, Patch, Zoom, coarse_patch
+from mstff.dsp.downconversion import occupied_bins
+from mstff.dsp.types import Reals
+
+FINEST_BIN_HZ = 12.0  # parts Morse signals 70 Hz apart, and leaves FT8's tones together
+MIN_SPACING_HZ = 45.0  # nearer lobes are too slow to show in a second whether they take turns
+BURST_BINS = 192  # across a burst's box: finer bins would resolve the lines of its preamble
+LINE_BINS = 6  # a bare tone holds 99% of its power in 5 bins
+CARRIER_SHARE = 0.1  # of the power, in one line
+ZOOM_BINS = 20  # a narrower lobe may be several signals
+MAX_DEPTH = 2
+MIN_FRAMES, MAX_FRAMES = 16, 256
+EVIDENCE_LEN = 1 << 19  # samples in each patch of shorter FFTs
+MAX_LOBES = 1200
+SIDELOBE_POWER = 0.02  # of a signal's: a lobe on its slope with less may be its sidelobe
+SIDELOBE_SNR = 4.0  # as a ratio; one that stands out less cannot show that it is independent
+MIN_COARSE_BINS, MAX_COARSE_ROWS = 5, 100  # for a burst to be measured without a zoom
+
+
+def analyse_burst(stream: Stream, box: Box) -> list[Piece]:
+    """The signals in a box, which has noise around them. One plain burst takes a short cut."""
+    if box.stop - box.start < MAX_COARSE_ROWS * stream.grid.row_len:
+        patch = coarse_patch(stream, box)
+        levels = patch.power.sum(axis=0) / (len(patch.times) * patch.noise)
+        if len(lobes := find_lobes(levels, patch.averaged * len(patch.times), patch.duty)) == 1:
+            pieces = _pieces(patch, lobes[0].low, lobes[0].high, box)
+            if len(pieces) == 1 and pieces[0].width >= MIN_COARSE_BINS * patch.bin_width:
+                if pieces[0].line_share < 0.7:  # else OOK, perhaps, and faster than the rows show
+                    return [replace(pieces[0], line_share=0.0)]
+    return analyse(stream, box, (box.high - box.low) / BURST_BINS)
+
+
+def analyse(
+    stream: Stream,
+    box: Box,
+    bin_width: float,
+    erased: Sequence[Box] = (),
+    is_known: Callable[[Piece], bool] = lambda piece: False,
+    max_frames: int = MAX_FRAMES,
+    depth: int = 0,
+) -> list[Piece]:
+    """The signals in a box, seen in bins of about `bin_width` cycles a sample.
+
+    Narrow and short ones are looked at again more closely, unless `is_known` says that they are.
+    """
+    rate_hz, zoom = stream.grid.rate_hz, Zoom(stream, box, erased)
+    if len(zoom) < 2 * MIN_BINS:
+        return []
+    size = zoom.size_for(max(bin_width, FINEST_BIN_HZ / rate_hz), MIN_FRAMES, 1 << 15)
+    patch = zoom.patch(size, max_frames, erase=True)
+    spectrum = patch.power.mean(axis=0)
+    frames = patch.averaged * len(patch.times)
+    patch = patch._replace(noise=_checked_noise(spectrum, patch.noise, frames))
+    coarse = patch.bin_width * rate_hz > 3 * FINEST_BIN_HZ and depth < MAX_DEPTH
+    coarse &= box.stop - box.start > 2 * MIN_FRAMES / patch.bin_width and not bin_width
+    lobes = find_lobes(spectrum / patch.noise, frames, patch.duty, patch.column(0), not coarse)
+    share = 0.99 - zoom.distortion
+    found = []
+    for low, high, lines in _signals(zoom, size, patch, spectrum - patch.noise, lobes, rate_hz):
+        pieces = _pieces(patch, low, high, box, share)
+        for piece in pieces:
+            bins = piece.width / patch.bin_width
+            narrow = bins < ZOOM_BINS or (lines and bins < len(spectrum) / 8)
+            narrow &= (
+                patch.bin_width * rate_hz > 3 * FINEST_BIN_HZ
+                and piece.stop - piece.start > 32 / patch.bin_width / 2
+            )
+            brief = 3 * (piece.stop - piece.start) < box.stop - box.start or len(pieces) > 1
+            brief &= (piece.stop - piece.start) * piece.width > 30
+            if depth < MAX_DEPTH and (narrow or brief) and not is_known(piece):
+                closer = padded(piece, stream, 2 * piece.slack, 0)
+                finer = min(
+                    (piece.high - piece.low) / BURST_BINS, patch.bin_width / 4 if narrow else 1
+                )
+                found += analyse(stream, closer, finer, erased, is_known, depth=depth + 1) or [
+                    piece
+                ] * (not brief)
+            else:
+                found.append(piece)
+    return without_by_products(found, box, zoom.is_clipped)
+
+
+def padded(box: Box, stream: Stream, samples: int, bandwidth: float) -> Box:
+    """A box with margins on all sides, within what the stream still holds."""
+    start, stop = (
+        max(box.start - samples, stream.samples.start),
+        min(box.stop + samples, stream.now),
+    )
+    return Box(start, stop, max(box.low - bandwidth, -0.5), min(box.high + bandwidth, 0.5))
+
+
+def _checked_noise(spectrum: Reals, noise: Reals, frames: float) -> Reals:
+    """Long FFTs see the noise between channels that short ones blur into a floor."""
+    if len(spectrum) < 2048:
+        return noise
+    count = len(spectrum) // 128 * 128
+    levels = (spectrum / noise)[:count].reshape(32, -1, 4).mean(axis=2)
+    rank = levels.shape[1] // 16
+    lowest = np.partition(levels, rank, axis=1)[:, rank] * (1 + 1.6 / (1.8 * frames) ** 0.5)
+    usual = np.sort(lowest)[len(lowest) // 4]
+    scale = np.where(lowest < 0.4, lowest, usual if 1.1 < usual < 4 else 1)
+    return noise * np.interp(np.arange(len(noise)), (np.arange(32) + 0.5) * count / 32, scale)
+
+
+def _signals(
+    zoom: Zoom, size: int, patch: Patch, excess: Reals, lobes: list[Lobe], rate_hz: float
+) -> list[tuple[int, int, bool]]:
+    """The first and last bin of each signal, and whether it is a group of unresolved lobes."""
+    excess = np.maximum(excess, 1e-3 * patch.noise)
+    if len(lobes) > MAX_LOBES:
+        lobes = sorted(sorted(lobes, key=lambda b: -excess[b.low : b.high].max())[:MAX_LOBES])
+    if len(lobes) < 2:
+        return [(lobe.low, lobe.high, False) for lobe in lobes]
+    rows = []
+    for low, high, island in lobes:
+        own = excess[low:high]
+        first, last = occupied_bins(own, 0.97)
+        edges = patch.frequency(low + first), patch.frequency(low + last)
+        peak, power = low + int(own.argmax()), float(own.sum()) * patch.bin_width
+        carrier = _line_power(excess, peak) * patch.bin_width > CARRIER_SHARE * power
+        rows.append(
+            (*edges, patch.frequency(peak + 0.5), power, island, last - first < LINE_BINS, carrier)
+        )
+    table = Lobes(*map(np.array, zip(*rows, strict=True)))
+
+    def patches() -> Iterator[Patch]:
+        yield patch._replace(power=zoom.unerased(patch))
+        shorter = size // 4
+        while shorter >= MIN_BINS:
+            yield zoom.patch(shorter, min(max(EVIDENCE_LEN // shorter, 64), 4 * MAX_FRAMES))
+            shorter //= 4
+
+    groups, artefact = relate(table, patches(), rate_hz, zoom.is_clipped)
+    snr = table.power / (table.high - table.low) / patch.noise[[lobe.low for lobe in lobes]]
+    for k in range(1, len(lobes)):
+        if (table.low[k] - table.high[k - 1]) * rate_hz < MIN_SPACING_HZ / 3 and table.is_line[
+            k - 1 : k + 1
+        ].any():
+            groups[groups == groups[k]] = groups[k - 1]
+    signals: list[tuple[int, int, bool]] = []
+    taken: list[tuple[int, int, float]] = []
+    powers = np.bincount(groups, table.power * ~artefact)
+    for group in np.argsort(-powers)[: np.count_nonzero(powers)].tolist():
+        members = np.flatnonzero((groups == group) & ~artefact)
+        low, high = lobes[members[0]].low, lobes[members[-1]].high
+        faint = snr[members].max() < SIDELOBE_SNR
+        if not any(
+            powers[group] < (SIDELOBE_POWER if faint else 1) * power
+            and first - faint * (last - first) <= low
+            and high <= last + faint * (last - first)
+            for first, last, power in (
+                taken if faint else taken[:0] or [t for t in taken if t[0] <= low and high <= t[1]]
+            )
+        ):
+            signals.append((low, high, 2 * table.is_line[members].sum() > len(members)))
+            taken.append((low, high, powers[group]))
+    return signals
+
+
+def _line_power(excess: Reals, peak: int) -> float:
+    """The power by which the bins around a peak stand over those beside them."""
+    around = [0.0] * max(3 - peak, 0) + excess[max(peak - 3, 0) : peak + 4].tolist()
+    beside = max(sum(around[:2]), sum(around[5:])) / 2
+    return max(sum(around[2:5]) - 3 * beside, 0) if around[3] > 4 * beside else 0.0
+
+
+def _pieces(patch: Patch, low: int, high: int, box: Box, share: float = 0.99) -> list[Piece]:
+    """The transmissions within some bins."""
+    power, noise = patch.power[:, low:high], patch.noise[low:high]
+    first, last = occupied_bins(np.maximum(power.sum(axis=0) - len(power) * noise, 0), 0.95)
+    levels = power[:, first:last].sum(axis=1) / noise[first:last].sum()
+    cells = max(independent_cells(patch.averaged, last - first, SPREAD), 1)
+    on, hop = on_frames(levels, cells), max(patch.hop, 1)
+    max_gap = GAP_CYCLES / (1.25 * (last - first) * patch.bin_width) / hop
+    pieces, edges = [], (low, high)
+    for begin, end in transmissions(levels, on, cells, max_gap):
+        during = on[begin:end]
+        count = np.count_nonzero(during)
+        excess = during.astype(np.float32) @ power[begin:end] / count - noise
+        if levels[begin:end] @ during < count * cfar_threshold(round(cells * count), 1e-9):
+            continue
+        clear = cfar_threshold(max(round(patch.averaged * count), 1), 0.05) - 1
+        own_low, own_high = occupied_bins(
+            np.where(excess > clear * noise, excess, 1e-6 * noise), share
+        )
+        total, peak = max(float(excess[own_low:own_high].sum()), 1e-30), int(excess.argmax())
+        if share < 0.98:  # the rest is the clipping's
+            reach = own_high - own_low + 2
+            edges = max(low, low + own_low - reach), min(high, low + own_high + reach)
+        pieces.append(
+            Piece(
+                start=max(int(patch.times[begin] - hop / 2), box.start) if begin else box.start,
+                stop=min(int(patch.times[end - 1] + hop / 2), box.stop)
+                if end < len(on)
+                else box.stop,
+                low=patch.frequency(edges[0]),
+                high=patch.frequency(edges[1]),
+                center=patch.frequency(low + (own_low + own_high) / 2),
+                width=(own_high - own_low) * patch.bin_width,
+                power=total * patch.bin_width,
+                noise=float(noise[peak]),
+                slack=int(hop + 0.25 / patch.bin_width),
+                keyed=count < 0.85 * len(during) or not is_steady(levels[begin:end], cells),
+                line_share=_line_power(excess, peak) / total,
+                resolved=own_high - own_low >= LINE_BINS,
+            )
+        )
+    return pieces

@@ -1,0 +1,156 @@
+"""Bursts that the receiver made: images, harmonics, key clicks and impulses."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from mstff.detection.box import Box, Piece
+from mstff.detection.burst_search import Region
+from mstff.detection.evidence import ARTEFACT_POWER
+from mstff.detection.stream import Stream
+from mstff.dsp.downconversion import occupied_bins
+from mstff.dsp.types import Reals
+
+IMAGE_POWER = 0.03  # of its source's; a receiver rejects images by 15 dB at the very least
+FAR_POWER = 0.003  # of its source's: a burst so weak that starts and stops with it is its spur
+ENVELOPE_CORRELATION = 0.75, 0.95  # where a by-product is likely, and anywhere else
+SURE_ROWS = 24  # over so many, two bursts do not start and stop together by chance
+SIDELOBE_REACH = 10  # widths from a signal's centre
+MAX_SOURCES = 16
+CLICK_ROWS = 3
+CLICK_TILE_ROWS = 16  # the largest tile that one click can trip
+CLICK_RIPPLE = 16.0  # as a ratio: how far a click's spectrum rises over its median
+ALIAS_ZONE = 0.015  # of the band, at either edge
+EDGE_SNR = 6.0  # as a ratio; no error of the floor makes more
+FLAT_SHARE = 0.75  # if a third of the passband holds more of a rise, the rest is that one's skirts
+MIN_PULSE_LEN = 40  # samples of full power: anything shorter that fills the band is an impulse
+
+
+def is_artefact(
+    stream: Stream, box: Box, power: float, others: Iterable[tuple[Box, float]]
+) -> bool:
+    """Whether a box is a by-product of a far stronger one. `others` come with their powers."""
+    grid, row_len = stream.grid, stream.grid.row_len
+    rows, slack = (box.stop - box.start) // row_len, 2 * row_len + (box.stop - box.start) // 8
+    for other, other_power in others:
+        ratio = power / other_power
+        if (
+            ratio > ARTEFACT_POWER
+            or not other.start - slack <= box.start <= box.stop <= other.stop + slack
+        ):
+            continue
+        clipped, mirrored = (
+            stream.is_clipped(box),
+            -other.high <= (box.low + box.high) / 2 <= -other.low,
+        )
+        image = mirrored and ratio < IMAGE_POWER
+        distance = max(-box.shared_band(other), 0) / (other.high - other.low)
+        likely = clipped or image or ratio < FAR_POWER or distance < 0.3
+        if not (likely or rows >= SURE_ROWS):
+            continue
+        around = grid.rows(box.start - 3 * row_len, box.stop + 3 * row_len)
+        weak, strong = (
+            stream.rows[around][:, grid.columns(one.low, one.high)].sum(axis=1)
+            for one in (box, other)
+        )
+        keyed = strong.max() > 2 * strong.min()
+        faint = (
+            power < 3 * (box.high - box.low) * stream.floor.noise[grid.columns(box.low, box.low)][0]
+        )
+        if (
+            clipped
+            or ((image or distance < 1)
+            and faint)
+            or (keyed
+            and rows <= CLICK_ROWS
+            and ratio < IMAGE_POWER)
+        ):
+            return True
+        if keyed and correlation(weak**0.5, strong**0.5) > ENVELOPE_CORRELATION[not likely]:
+            return True
+    return False
+
+
+def without_by_products(pieces: list[Piece], box: Box, clipped: bool) -> list[Piece]:
+    """Those of a box's pieces that do not just start and stop with a far stronger one."""
+    kept: list[Piece] = []
+    sources: list[Piece] = []
+    for piece in sorted(pieces, key=lambda one: -one.energy):
+        if not any(_is_by_product(piece, source, clipped) for source in sources):
+            kept.append(piece)
+            whole = piece.stop - piece.start > 0.92 * (box.stop - box.start)
+            if (clipped or not whole) and len(sources) < MAX_SOURCES:
+                sources.append(piece)
+    return kept
+
+
+def _is_by_product(piece: Piece, source: Piece, clipped: bool) -> bool:
+    ratio, slack = piece.power / source.power, piece.slack + source.slack
+    slack += (source.stop - source.start) // 25
+    late, early = piece.start - source.start, source.stop - piece.stop
+    if ratio > ARTEFACT_POWER or min(late, early) < -slack:
+        return False
+    distance = abs(piece.center - source.center) / source.width
+    if max(late, early) <= slack:
+        return clipped or distance < SIDELOBE_REACH or ratio < IMAGE_POWER / 3
+    # Sidelobes of a preamble, key clicks, and what is too faint to show when it starts.
+    on_slope = distance < SIDELOBE_REACH and ratio * max(distance, 1) ** 2 < IMAGE_POWER
+    return clipped or (on_slope and (piece.snr < 10 or not piece.resolved or ratio < FAR_POWER))
+
+
+def full_band_rise(stream: Stream, box: Box) -> Piece | None:
+    """What raised the whole passband during a box, unless that is a narrower signal's skirts."""
+    grid, floor = stream.grid, stream.floor
+    rows = stream.rows[grid.rows(box.start, box.stop)]
+    excess = np.maximum(rows.mean(axis=0) - floor.steady, 1e-3 * floor.noise)
+    ordered = np.sort(excess[floor.passband])
+    if ordered[-len(ordered) // 3 :].sum() > FLAT_SHARE * ordered.sum():
+        return None
+    low, high = grid.band(*occupied_bins(excess, 0.99))
+    place = box.start, box.stop, max(low, -0.5), high, (low + high) / 2, high - low
+    noise = float(floor.noise[floor.passband].mean())
+    return Piece(*place, float(excess.mean()), noise, grid.row_len, suspect=True)
+
+
+def is_click(stream: Stream, region: Region | Piece) -> bool:
+    """Whether a brief region is a bump on the spectrum of an impulse."""
+    grid, floor = stream.grid, stream.floor
+    if region.stop - region.start > CLICK_TILE_ROWS * grid.row_len:
+        return False
+    rows = stream.rows[grid.rows(region.start, region.stop)][:, floor.passband]
+    levels = rows / floor.steady[floor.passband]
+    rise = float(np.partition(levels, levels.shape[1] // 2)[:, levels.shape[1] // 2].max()) - 1.15
+    density = region.energy / grid.row_len / (region.high - region.low)
+    level = density / float(floor.noise[floor.passband].sum()) * levels.shape[1]
+    return level < CLICK_RIPPLE * rise
+
+
+def is_filter_edge(stream: Stream, piece: Piece) -> bool:
+    """Whether a faint piece lies where the floor is too steep to be known well enough."""
+    if piece.snr > EDGE_SNR:
+        return False
+    if abs(piece.center) > 0.5 - ALIAS_ZONE:
+        return True
+    margin = (piece.high - piece.low) / 2 + 2 / stream.grid.bins
+    floor = stream.floor.noise[stream.grid.columns(piece.low - margin, piece.high + margin)]
+    return bool(floor.max() > (1 + piece.snr) * floor.min())
+
+
+def is_impulse(stream: Stream, piece: Box, energy: float) -> bool:
+    """Whether a rise of the whole band is a few samples' doing."""
+    if piece.stop - piece.start > 4 * stream.grid.row_len:
+        return False
+    samples = stream.samples[piece.start : piece.stop] - np.complex64(stream.dc_offset)
+    power = np.abs(samples * np.float32(stream.gain)) ** 2
+    usual = np.partition(power, len(power) // 2)[len(power) // 2]
+    excess = power[power > 8 * usual].astype(float)
+    return bool(
+        len(excess)
+        and excess.sum() ** 2 < MIN_PULSE_LEN * (excess @ excess)
+        and excess.sum() > 0.3 * energy
+    )
+
+
+def correlation(one: Reals, other: Reals) -> float:
+    one, other = one.astype(float) - one.mean(), other.astype(float) - other.mean()
+    return float(one @ other / (np.sqrt((one @ one) * (other @ other)) + 1e-300))

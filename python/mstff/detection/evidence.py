@@ -1,0 +1,230 @@
+"""Decide from the samples which lobes come from one transmitter.
+
+Independent signals have independent powers and phases. FSK's tones take turns. Sidelobes,
+harmonics and I/Q images follow their source. Sidebands are conjugates about their carrier.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from mstff.detection.burst_search import components
+from mstff.detection.zoom import Patch
+from mstff.dsp.types import Flags, Integers, Reals
+
+Z_SCORE = 4.8  # standard errors; a crowded band has thousands of pairs
+TURN_CORRELATION = 0.55  # tones cancel at least this share of each other's variance
+MAX_TONES = 64
+ARTEFACT_POWER = 0.12  # an image, a harmonic or a sidelobe has less of its source's power
+FOLLOW_CORRELATION = 0.5
+SPUR_POWER, SPUR_CORRELATION = 0.01, 0.85  # a stronger lobe, far away, must follow more closely
+PART_CORRELATION = 0.65  # between neighbours of like power, such as OOK's lobes
+SPEECH_CORRELATION = 0.3  # between the formants of one voice
+SPEECH_Z_SCORE = 2.5  # few pairs could be formants, and a second holds few syllables
+SPEECH_WIDTH_HZ, FORMANT_GAP_HZ = 3300, 700
+PHASE_COHERENCE = 0.6  # of a pair of sidebands, or of a signal and its image
+SIDEBAND_BALANCE = 1.4  # as a ratio of their powers
+MIN_COMB_LINES = 5  # so many coherent, evenly spaced lines are one periodic signal
+MIN_FRAMES = 12
+LEAKAGE_BINS = 3.5
+
+
+class Lobes(NamedTuple):
+    """Columns, in order of frequency, which is in cycles a sample."""
+
+    low: Reals  # the edges of the occupied bandwidth
+    high: Reals
+    peak: Reals
+    power: Reals
+    island: Integers
+    is_line: Flags  # an unmodulated tone
+    has_carrier: Flags  # one line holds much of its power
+
+
+class Kinship(NamedTuple):
+    groups: Integers  # equal for the parts of one signal
+    artefact: Flags  # made by the receiver, or a far sidelobe
+
+
+def relate(lobes: Lobes, patches: Iterable[Patch], rate_hz: float, clipped: bool) -> Kinship:
+    """Weigh the evidence in `patches`: the one that showed the lobes, then ever shorter FFTs."""
+    count = len(lobes.power)
+    same, follows = np.zeros((2, count, count), bool)  # follows[weak, strong]
+    low, high, power = lobes.low[:, None], lobes.high[:, None], lobes.power[:, None]
+    gap = np.maximum(low, low.T) - np.minimum(high, high.T)
+    span = np.maximum(high, high.T) - np.minimum(low, low.T)
+    weaker = power < ARTEFACT_POWER * power.T
+    touching = lobes.island[:, None] == lobes.island
+    near = touching | (2 * gap < span)
+    speech = (span * rate_hz < SPEECH_WIDTH_HZ) & (
+        (gap * rate_hz < FORMANT_GAP_HZ) | (2 * gap < span)
+    )
+    # Transmitters that share a clock follow each other a little, wherever they are.
+    mirrored = ((low + high) / 2 >= -high.T) & ((low + high) / 2 <= -low.T)
+    likely = near | mirrored | clipped | (power < SPUR_POWER * power.T)
+    needed = np.where(likely, FOLLOW_CORRELATION, SPUR_CORRELATION)
+    speech &= ~(lobes.is_line[:, None] & lobes.is_line)
+    for number, patch in enumerate(patches):
+        if len(patch.times) < MIN_FRAMES:
+            continue
+        if not number:
+            _phases(lobes, patch, same, follows)
+        levels, tilts, usable = _traces(lobes, patch)
+        if usable.sum() < 2:
+            break
+        valid = usable[:, None] & usable & ~np.eye(count, dtype=bool)
+        changes, frames = np.diff(levels), _effective_frames(levels)
+        level = _correlation(changes)
+        z_score = np.arctanh(np.abs(level)) * np.sqrt(frames)
+        sure = valid & (z_score > Z_SCORE)
+        tilt = np.abs(_correlation(np.diff(tilts)))
+        tilted = valid & (np.arctanh(tilt) * np.sqrt(_effective_frames(tilts)) > Z_SCORE)
+        # Through the window's main lobe, near neighbours would follow each other.
+        apart = gap + 1e-12 > LEAKAGE_BINS * patch.bin_width * (number > 0)
+        sure &= apart | (level < 0)
+        follows |= weaker & (sure & (level > needed) | tilted & apart & (tilt > needed))
+        same |= sure & (level < -TURN_CORRELATION) & ~weaker & ~weaker.T
+        same |= sure & near & (level > PART_CORRELATION) & ~weaker & ~weaker.T
+        same |= valid & apart & speech & (level > SPEECH_CORRELATION) & (z_score > SPEECH_Z_SCORE)
+        _tones(changes, frames, usable, same)
+        _sideband_pairs(
+            lobes, sure & (level > np.where(touching, SPEECH_CORRELATION, SPUR_CORRELATION)), same
+        )
+    same |= follows & near
+    groups = components(same)
+    follower = (follows & (groups[:, None] != groups)).any(axis=1)
+    followed = np.bincount(groups, lobes.power * follower) > np.bincount(groups, lobes.power) / 4
+    return Kinship(groups, followed[groups])
+
+
+def _traces(lobes: Lobes, patch: Patch) -> tuple[Reals, Reals, Flags]:
+    """Each lobe's power in each frame; that of its upper half less its lower; and whether the
+    patch resolves the lobe from its neighbours."""
+    bins = patch.power.shape[1]
+    low, high = patch.column(lobes.low), patch.column(lobes.high)
+    middle = np.rint((low + high) / 2 + 0.5).astype(int).clip(0, bins)
+    reach = np.ceil((high - low) / 2 + 0.5).astype(int)
+    places = np.stack([middle - reach, middle, middle + reach], axis=1).clip(0, bins - 1)
+    halves = np.add.reduceat(patch.power, places.ravel(), axis=1).T.astype(float)
+    levels = (halves[::3] + halves[1::3]) * patch.bin_width
+    excess = levels.mean(axis=1) - patch.noise[places[:, 1]] * 2 * reach * patch.bin_width
+    return levels, halves[1::3] - halves[::3], excess < 1.3 * lobes.power
+
+
+def _correlation(changes: Reals) -> Reals:
+    """Winsorised, since a shared edge, a click or a gain step moves every lobe at once."""
+    sizes = np.abs(changes)
+    rank = changes.shape[1] * 9 // 10
+    limit = np.partition(sizes, rank, axis=1)[:, rank, None]
+    changes = changes.clip(-limit, limit)
+    changes /= np.linalg.norm(changes, axis=1, keepdims=True) + 1e-300
+    return (changes @ changes.T).clip(-0.999, 0.999)
+
+
+def _effective_frames(traces: Reals) -> Reals:
+    """For each pair, the independent changes behind their correlation (Bartlett's formula)."""
+    changes = np.diff(traces)
+    squares = changes**2
+    energy = squares.sum(axis=1) + 1e-300
+    lagged = np.einsum("lt,lt->l", changes[:, 1:], changes[:, :-1]) / energy
+    # A keyed signal changes in few frames, and only those say anything.
+    active = np.minimum(1.6 * np.abs(changes).sum(axis=1) ** 2 / energy, changes.shape[1])
+    frames = np.sqrt(np.outer(active, active)) / (1 + 2 * np.abs(np.outer(lagged, lagged)))
+    return np.maximum(frames - 3, 0)
+
+
+def _tones(changes: Reals, frames: Reals, usable: Flags, same: Flags) -> None:
+    """Link runs of three or more lobes whose total power is far steadier than each one's."""
+    places = np.flatnonzero(usable)
+    covariance = changes[places] @ changes[places].T
+    own = covariance.diagonal() + 1e-300
+    blocks = np.pad(covariance.cumsum(0).cumsum(1), (1, 0))
+    sums, ends = blocks.diagonal(), np.append(0, own.cumsum())
+    kept = (sums[:, None] + sums - 2 * blocks) / (np.abs(ends - ends[:, None]) + 1e-300)
+    index = np.arange(len(sums))
+    lengths = index - index[:, None]
+    first, last = np.nonzero((kept < 1 - TURN_CORRELATION) & (lengths > 2) & (lengths <= MAX_TONES))
+    needed = np.tanh(Z_SCORE / np.sqrt(frames.diagonal()[places] + 1e-9)).clip(
+        0.6 * TURN_CORRELATION
+    )
+    done = np.zeros(len(places), bool)
+    for k in np.argsort(kept[first, last] + 0.02 * (last - first)).tolist():
+        if done[run := slice(first[k], last[k])].any():
+            continue
+        shared = covariance[run, run].sum(axis=1)
+        rest = np.maximum(shared.sum() - 2 * shared + own[run], 1e-300)
+        tones = first[k] + np.flatnonzero(
+            own[run] - shared > needed[run] * np.sqrt(own[run] * rest)
+        )
+        done[run] = True
+        if len(tones) < 2:
+            continue
+        # Two whole signals side by side are steady too, but neither cancels the other.
+        corners = covariance[np.ix_(tones, tones)].cumsum(0).cumsum(1)
+        left, across = corners.diagonal()[:-1], corners[:-1, -1] - corners.diagonal()[:-1]
+        right = corners[-1, -1] - left - 2 * across
+        linked = -across > TURN_CORRELATION * np.sqrt(np.abs(left * right))
+        same[places[tones[:-1][linked]], places[tones[1:][linked]]] = True
+
+
+def _mirrored(lobes: Lobes, lower: Integers, upper: Integers) -> Integers:
+    """For each pair, the lobe that lies midway, or -1."""
+    middle = (lobes.low[lower] + lobes.high[lower] + lobes.low[upper] + lobes.high[upper]) / 4
+    between = np.searchsorted(lobes.high, middle).clip(0, len(lobes.high) - 1)
+    return np.where(
+        (lobes.low[between] <= middle) & (lower < between) & (between < upper), between, -1
+    )
+
+
+def _sideband_pairs(lobes: Lobes, together: Flags, same: Flags) -> None:
+    """Two lobes that rise and fall together belong to a stronger one midway between them."""
+    lower, upper = np.nonzero(np.triu(together))
+    centre = _mirrored(lobes, lower, upper)
+    weaker, other = np.sort([lobes.power[lower], lobes.power[upper]], axis=0)
+    stronger = (lobes.power[centre] > 3.5 * other) & (other < 2 * weaker)
+    for side in (lower, upper):
+        same[side[stronger & (centre >= 0)], centre[stronger & (centre >= 0)]] = True
+
+
+def _phases(lobes: Lobes, patch: Patch, same: Flags, follows: Flags) -> None:
+    """Find images and sidebands by their phases, which works for bare tones too."""
+    if patch.spectra is None:
+        return
+    spectra, count, power = patch.spectra, len(lobes.power), lobes.power
+    needed = max(PHASE_COHERENCE, 3.5 / len(spectra) ** 0.5)
+    peaks = np.rint(patch.column(lobes.peak)).astype(int)
+
+    def lobe_at(frequency: Reals) -> Integers:
+        found = np.searchsorted(lobes.high + patch.bin_width, frequency).clip(0, count - 1)
+        return np.where(lobes.low[found] - patch.bin_width <= frequency, found, -1)
+
+    def coherent(products: np.ndarray) -> Flags:
+        return np.abs(products.sum(axis=0)) > needed * np.abs(products).sum(axis=0)
+
+    def values(columns: Integers) -> np.ndarray:
+        return spectra[:, columns.clip(0, spectra.shape[1] - 1)].astype(complex)
+
+    source = lobe_at(-lobes.peak)
+    weak = np.flatnonzero((source >= 0) & (power < ARTEFACT_POWER * power[source]))
+    opposite = np.rint(patch.column(-lobes.peak[weak])).astype(int)
+    weak = weak[coherent(values(peaks[weak]) * values(opposite))]
+    follows[weak, source[weak]] = True
+
+    centre = np.repeat(np.arange(count), min(count - 1, 8))
+    lower = centre - np.tile(np.arange(min(count - 1, 8)) + 1, count)
+    upper = np.where(lower >= 0, lobe_at(2 * lobes.peak[centre] - lobes.peak[lower]), -1)
+    lower, centre, upper = (x[upper > centre] for x in (lower, centre, upper))
+    beat = values(peaks[lower]) * values(2 * peaks[centre] - peaks[lower])
+    sure = coherent(beat * values(peaks[centre]).conj() ** 2)
+    lower, centre, upper = lower[sure], centre[sure], upper[sure]
+    # Stations on a raster may be coherent too, but are neither balanced nor bare tones.
+    balanced = np.abs(np.log(power[lower] / power[upper])) < np.log(SIDEBAND_BALANCE)
+    pairs = np.bincount(centre[balanced], minlength=count)[centre]
+    sizes = np.abs(values(peaks))
+    is_tone = lobes.is_line & (sizes.std(axis=0) < 0.3 * sizes.mean(axis=0))
+    bare = is_tone[lower] & is_tone[centre] & is_tone[upper]
+    balanced &= is_tone[lower] & is_tone[upper] | ~lobes.has_carrier[lower]
+    sidebands = balanced & ((power[centre] > 3.5 * power[lower]) | bare & (pairs > 1))
+    sidebands |= bare & (len(np.unique(centre[bare])) >= MIN_COMB_LINES - 2)
+    same[lower[sidebands], centre[sidebands]] = same[upper[sidebands], centre[sidebands]] = True

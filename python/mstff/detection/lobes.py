@@ -1,0 +1,131 @@
+"""Cut an averaged spectrum into lobes, at the noise and at its valleys."""
+
+import itertools
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from mstff.detection.cfar import (
+    EXTENT_RATE,
+    FALSE_ALARM_RATE,
+    cfar_threshold,
+    independent_cells,
+    moving_mean,
+    runs,
+)
+from mstff.dsp.types import Reals
+
+SPREAD = 2.8  # bins that share their noise under a Blackman-Harris window
+VALLEY_DEPTH = 5.0  # as a ratio (7 dB): both sides rise this far, or the valley parts nothing
+VALLEY_RATE = 1e-4  # how seldom a flat spectrum's scatter may reach a valley's top or bottom
+NOTCH_SHARE = 0.035  # of the narrower side: so thin a valley is fading, not a guard band
+DC_NOTCH_SHARE = 0.12  # at 0 Hz it may be a DC blocker, or OFDM's empty subcarrier
+PEDESTAL, TEXTURE_BINS = 3.0, 12  # times the floor; and a lobe's width
+MIN_WIDE_LEVEL = 1.45  # times the floor, whose ripple does not average out as its noise does
+
+
+class Lobe(NamedTuple):
+    low: int  # bins
+    high: int
+    island: int  # shared by lobes between which the spectrum never falls to the noise
+
+
+def find_lobes(
+    levels: Reals,
+    frames: float,
+    duty: Callable[[int, int], float],
+    dc_bin: float = -1e9,
+    final: bool = True,
+) -> list[Lobe]:
+    """The lobes of `levels`, a mean of so many independent `frames` in units of the floor.
+
+    `duty` gives the share of the frames that hold the power between two bins.
+    With `final`, no closer look follows, so lines on a shared pedestal are one signal's texture.
+    """
+    frames = max(round(frames), 1)
+    strict = levels > cfar_threshold(frames, FALSE_ALARM_RATE)
+    loose = levels > cfar_threshold(frames, EXTENT_RATE)
+    faint, width = np.where(strict, 1, levels), 5
+    while 2 * width < len(levels) and width < 2000:
+        cells, smooth = independent_cells(frames, width, SPREAD), moving_mean(faint, width)
+        found = smooth > max(cfar_threshold(cells, FALSE_ALARM_RATE), MIN_WIDE_LEVEL)
+        strict |= found
+        loose |= smooth > max(cfar_threshold(cells, EXTENT_RATE), MIN_WIDE_LEVEL)
+        faint[smooth > 2 * cfar_threshold(cells, FALSE_ALARM_RATE)] = 1
+        if cfar_threshold(cells, FALSE_ALARM_RATE) < MIN_WIDE_LEVEL:
+            break
+        width = 4 * width + 1
+    islands, seeds = runs(loose), np.concatenate([[0], strict.cumsum()])
+    lobes: list[Lobe] = []
+    for number, (low, high) in enumerate(islands.tolist()):
+        if seeds[high] > seeds[low]:
+            cuts = _cuts(levels, low, high, max(round(frames * duty(low, high)), 1), 1)
+            if final:
+                inner = zip(cuts, cuts[1:], cuts[2:], strict=False)
+                kept = [
+                    b
+                    for a, b, c in inner
+                    if levels[b] < PEDESTAL or min(b - a, c - b) >= TEXTURE_BINS
+                ]
+                cuts = [low, *kept, high]
+            for first, last in itertools.pairwise(cuts):
+                lobes.append(Lobe(first, last, number))
+    return _without_notches(lobes, levels, dc_bin)
+
+
+def _cuts(levels: Reals, low: int, high: int, frames: int, width: int) -> list[int]:
+    """Both ends, and the valleys between. Wide parts are smoothed, and searched again."""
+    if high - low < 7 * width:
+        return [low, high]
+    excess = moving_mean(levels[low:high], width)
+    depth = _needed_depth(independent_cells(frames, width, SPREAD))
+    cuts = [low, *(low + k for k in _valleys(excess, depth)), high]
+    finer = [low]
+    for first, last in itertools.pairwise(cuts):
+        wider = (last - first) // 24 | 1
+        finer += _cuts(levels, first, last, frames, wider)[1:] if wider > 2 * width else [last]
+    return finer
+
+
+@lru_cache(maxsize=4096)
+def _needed_depth(cells: float) -> float:
+    return float(special.gammainccinv(cells, VALLEY_RATE) / special.gammaincinv(cells, VALLEY_RATE))
+
+
+def _valleys(levels: Reals, scatter: float) -> list[int]:
+    """The minima from which both sides rise by more than `scatter`, and by VALLEY_DEPTH over
+    the floor."""
+    rising = levels[1:] > levels[:-1]
+    turns = np.concatenate([[0], np.flatnonzero(rising[1:] != rising[:-1]) + 1, [len(levels) - 1]])
+    valleys, top, bottom, lowest = [], 0.0, np.inf, 0
+    for place, level in zip(turns.tolist(), levels[turns].tolist(), strict=True):
+        if min(level, top) > max(scatter * bottom, 1 + VALLEY_DEPTH * max(bottom - 1, 0.2)):
+            valleys.append(lowest)
+            top, bottom = level, np.inf
+        elif level > top:
+            top, bottom = level, np.inf
+        elif level < bottom:
+            bottom, lowest = level, place
+    return valleys
+
+
+def _without_notches(lobes: list[Lobe], levels: Reals, dc_bin: float) -> list[Lobe]:
+    kept = lobes[:1]
+    for lobe in lobes[1:]:
+        last = kept[-1]
+        narrower = min(last.high - last.low, lobe.high - lobe.low)
+        at_dc = abs((last.high + lobe.low) / 2 - dc_bin) < 1 + DC_NOTCH_SHARE * narrower / 2
+        limit = narrower * (DC_NOTCH_SHARE if at_dc else NOTCH_SHARE)
+        if lobe.low - last.high < limit >= 1:
+            side = narrower // 2
+            left, right = levels[last.high - side : last.high], levels[lobe.low : lobe.low + side]
+            edge = min(left.sum(), right.sum()) / side / 3
+            low = np.count_nonzero(left < edge) + np.count_nonzero(right < edge)
+            if low + lobe.low - last.high <= limit:
+                kept[-1] = last._replace(high=lobe.high)
+                continue
+        kept.append(lobe)
+    return kept

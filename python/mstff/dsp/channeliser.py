@@ -1,0 +1,126 @@
+"""An overlap-save channeliser: many sub-bands of a stream from one forward FFT.
+
+Frequencies are in cycles a sample, and positions count the stream's samples.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import scipy.fft
+
+from mstff.dsp.fft import BATCH_LEN, batch_fft
+from mstff.dsp.history import HistoryBuffer
+from mstff.dsp.types import Reals, Samples
+
+FFT_SIZES = (512, 4096, 32768)  # few, so that sub-bands share them
+TRANSITION_BINS = 12  # the filter's response then fits the eighth of a frame that is discarded
+MIN_PASS_BINS = 12  # a narrower sub-band takes a longer FFT, which wastes less on transitions
+
+
+class Subband(NamedTuple):
+    """Which bins of which FFT make a sub-band. It is flat but for its transitions."""
+
+    fft_size: int
+    middle: int  # the bin at its centre
+    bins: int  # a multiple of 8
+
+    @classmethod
+    def around(cls, low: float, high: float) -> "Subband":
+        """The cheapest that is flat from `low` to `high`: the whole band, if that is over half."""
+        size = next((n for n in FFT_SIZES if (high - low) * n >= MIN_PASS_BINS), FFT_SIZES[-1])
+        eighths = int((high - low) * size + 2 * TRANSITION_BINS + 9) // 8
+        bins = 8 * scipy.fft.next_fast_len(eighths, real=True)
+        if 2 * bins > size:
+            return cls(8, 0, 8)
+        return cls(size, round((low + high) / 2 * size), bins)
+
+    @property
+    def rate(self) -> float:
+        """Its samples for each of the stream's."""
+        return self.bins / self.fft_size
+
+    @property
+    def center(self) -> float:
+        return self.middle / self.fft_size
+
+    def holds(self, low: float, high: float) -> bool:
+        reach = (self.bins / 2 - TRANSITION_BINS) / self.fft_size
+        return self.rate == 1 or self.center - reach <= low <= high <= self.center + reach
+
+    def index(self, position: int) -> int:
+        """Its first sample at or after a position in the stream."""
+        return -(-position * self.bins // self.fft_size)
+
+
+class Channeliser:
+    """Cuts sub-bands from `samples`, times `gain`. What is not in that history counts as zeros."""
+
+    def __init__(self, samples: HistoryBuffer, gain: float = 1.0) -> None:
+        self.samples, self.gain = samples, gain
+        self._spectra: dict[tuple[int, int], Samples] = {}
+
+    def forget(self) -> None:
+        """Drop the shared spectra, as must be done whenever the history changes."""
+        self._spectra.clear()
+
+    def cut(self, band: Subband, first: int, last: int, offset: complex = 0) -> Samples:
+        """A sub-band's samples from index `first` to `last`, less a DC `offset` of the stream.
+
+        The phase runs on from one cut to the next, and amplitudes are kept.
+        """
+        if band.rate == 1:
+            return (self._padded(first, last) - np.complex64(offset)) * np.float32(self.gain)
+        size, middle, bins = band
+        hop = 3 * bins // 4
+        frames = range(first // hop, max(last - 1, first) // hop + 1)
+        each = max(2 * BATCH_LEN // size, 1)
+        low = middle - bins // 2
+        wraps = -bins < low < 0
+        columns = np.arange(low, low + bins) if wraps else slice(low % size, low % size + bins)
+        parts = [
+            self._block(size, block, each)[:, columns]
+            for block in range(frames.start // each, frames[-1] // each + 1)
+        ]
+        spectra = np.concatenate(parts)[frames.start % each :][: len(frames)]
+        if wraps and offset:
+            spectra[:, -low] -= np.complex64(offset * self.gain)
+        spectra *= _taper(bins)
+        # Each frame's FFT starts its phase afresh, an eighth of a frame before its first output.
+        turns = middle * (6 * np.arange(frames.start % 4, frames.start % 4 + len(frames)) - 1)
+        outputs = scipy.fft.ifft(spectra, norm="forward", overwrite_x=True)
+        kept = outputs[:, bins // 8 : bins // 8 + hop] * _EIGHTHS[turns % 8, None]
+        samples: Samples = kept.ravel()[first - frames.start * hop :][: last - first]
+        # The sub-band's bins stand in rising order, half of its rate away from an FFT's order.
+        samples[(first + bins // 8 + 1) % 2 :: 2] *= -1
+        return samples
+
+    def _padded(self, start: int, stop: int) -> Samples:
+        held = self.samples[start:stop]
+        if len(held) == stop - start:
+            return held
+        padded = np.zeros(stop - start, np.complex64)
+        padded[max(self.samples.start - start, 0) :][: len(held)] = held
+        return padded
+
+    def _block(self, size: int, block: int, each: int) -> Samples:
+        if (spectra := self._spectra.get((size, block))) is None:
+            hop, fft = 3 * size // 4, batch_fft(size)
+            start = block * each * hop - size // 8
+            held = self._padded(start, start + each * hop + size // 4).view(np.float32)
+            frames = np.ndarray((each, 2 * size), np.float32, held, 0, (8 * hop, 4))
+            spectra = self._spectra[size, block] = np.empty((each, size), np.complex64)
+            for row in range(0, each, count := len(fft.input)):
+                scaled = fft.input.view(np.float32)
+                np.multiply(frames[row : row + count], np.float32(self.gain / size), out=scaled)
+                spectra[row : row + count] = fft(count)
+        return spectra
+
+
+_EIGHTHS = np.exp(-2j * np.pi * np.arange(8) / 8).astype(np.complex64)
+
+
+@lru_cache(maxsize=256)
+def _taper(bins: int) -> Reals:
+    edge = np.minimum(np.arange(bins), bins - np.arange(bins)) / TRANSITION_BINS
+    return (np.sin(np.pi / 2 * edge.clip(0, 1)) ** 2).astype(np.float32)

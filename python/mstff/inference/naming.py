@@ -1,0 +1,130 @@
+"""From down-converted signals to records: classify, measure, and keep one verdict for each id."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mstff.classes import FAMILIES, NOISE, UNKNOWN
+from mstff.classification.classifier import SignalClassifier
+from mstff.classification.decision import Verdict
+from mstff.classification.record_ids import RecordIds
+from mstff.dsp.types import Samples
+from mstff.protocols import Description, describe
+from mstff.protocols.catalogue import Catalogue, default
+from mstff.records import Detection, Record
+
+UNNAMED = Description(Verdict(UNKNOWN, FAMILIES[UNKNOWN], 0.0))
+VAGUE = (FAMILIES[UNKNOWN], FAMILIES[NOISE], "CARRIER")
+VAGUE_WEIGHT = 0.2  # a pause sounds like one of those, so they count for less
+FULL_BAND_CONFIDENCE = 0.8  # it is looked at every second, so it takes more certainty
+MAX_OPINIONS = 8  # the latest, for each id
+
+Signal = tuple[Detection, Samples, float]  # where it is, its samples, and their rate in Hz
+
+
+class Opinion(NamedTuple):
+    """What one stretch of a signal was taken for."""
+
+    said: Description
+    weight: float
+
+
+class Namer:
+    """`opinions` may run in any thread. `records` must see each track's pieces in order.
+
+    With `keep_noise`, what is taken for noise gets a record too.
+    """
+
+    def __init__(
+        self, classifier: SignalClassifier, catalogue: Catalogue | None, keep_noise: bool
+    ) -> None:
+        self._classifier, self._catalogue = classifier, catalogue or default()
+        self._ids, self._keep_noise = RecordIds(keep_noise), keep_noise
+        self._filler: Detection | None = None  # the latest of an OFDM signal that fills the band
+        self._opinions: dict[int, list[Opinion]] = {}
+
+    def opinions(self, signals: Sequence[Signal]) -> list[Opinion | None]:
+        """One for each signal that is due for classification, which is done in batches."""
+        due = [(x, hz, where.classify_len) for where, x, hz in signals if where.classify_len]
+        verdicts = iter(self._classifier.each(due))
+        return [
+            self._opinion(one, next(verdicts)) if one[0].classify_len else None for one in signals
+        ]
+
+    def _opinion(self, signal: Signal, verdict: Verdict) -> Opinion:
+        where, samples, rate_hz = signal
+        said = describe(
+            samples, rate_hz, where.bandwidth_hz, where.snr_db, verdict, self._catalogue
+        )
+        weight = said.verdict.confidence * len(samples) ** 0.5
+        return Opinion(said, weight * (VAGUE_WEIGHT if said.verdict.family in VAGUE else 1))
+
+    def records(self, where: Detection, opinion: Opinion | None) -> list[Record]:
+        """One record or none, with the verdict on all of the track so far."""
+        opinions = self._opinions.pop(where.track, [])[-MAX_OPINIONS:]
+        if where.background:
+            return self._full_band(where, opinion, opinions)
+        opinions += [opinion] if opinion else []
+        if not where.final:
+            self._opinions[where.track] = opinions
+        said = consensus(opinions) if opinions else UNNAMED
+        if not self._ids.is_open(where.track) and self._is_texture(where, said):
+            return []
+        return [said.onto(record) for record in self._ids.enter(where, said.verdict)]
+
+    def _full_band(
+        self, where: Detection, opinion: Opinion | None, earlier: list[Opinion]
+    ) -> list[Record]:
+        """What fills the band is usually noise, so it counts only while the evidence holds."""
+        if opinion and is_convincing(opinion.said):
+            said = consensus(opinions := [*earlier, opinion])
+            if not where.final:
+                self._opinions[where.track] = opinions
+            if (
+                self._filler
+                and where.final
+                and self._is_texture(where, said)
+                and where.track != self._filler.track
+            ):
+                return []
+            if said.verdict.family == "OFDM":
+                self._filler = where
+        elif earlier:  # the signal ended with the last piece
+            said, where = (
+                consensus(earlier),
+                where._replace(final=True, duration_s=where.duration_s / 1000),
+            )
+        elif self._keep_noise and opinion:
+            sure = opinion.said.verdict.label == NOISE
+            said, where = opinion.said if sure else UNNAMED, where._replace(final=True)
+        else:
+            return []
+        return [said.onto(record) for record in self._ids.enter(where, said.verdict)]
+
+    def _is_texture(self, where: Detection, said: Description) -> bool:
+        """Whether it is a pilot or a busy resource block of the OFDM signal that fills the band."""
+        filler = self._filler
+        if not filler or (said.verdict.family != "OFDM" and (said.symbol_rate_hz or said.protocol)):
+            return False
+        stop_s = filler.start_s + filler.duration_s * (1 if filler.final else 2.5)
+        inside = abs(where.center_hz - filler.center_hz) < filler.bandwidth_hz / 2
+        return inside and filler.start_s <= where.start_s + where.duration_s / 2 <= stop_s
+
+
+def is_convincing(said: Description) -> bool:
+    """Whether something that fills the band is a signal. To the network, noise is like OFDM."""
+    family, measured = said.verdict.family, said.protocol or said.symbol_rate_hz
+    sure = said.verdict.confidence >= FULL_BAND_CONFIDENCE and family not in ("OFDM", "AM")
+    return family not in VAGUE and bool(measured or sure)
+
+
+def consensus(opinions: Sequence[Opinion]) -> Description:
+    """A confirmed protocol, or else the weightiest opinion of the weightiest family."""
+    if len(opinions) == 1:
+        return opinions[0].said
+    if not (best := [one for one in opinions if one.said.protocol]):
+        weights = Counter[str]()
+        for one in opinions:
+            weights[one.said.verdict.family] += one.weight  # type: ignore[assignment]
+        best = [one for one in opinions if one.said.verdict.family == weights.most_common(1)[0][0]]
+    return max(best, key=lambda one: (one.said.symbol_rate_hz is not None, one.weight)).said
