@@ -162,11 +162,10 @@ def test_cutting_the_stream_changes_nothing(seed):
 
 
 @pytest.mark.parametrize("gain", [1e-25, 3e-4, 32767, 1e25])
-def test_gain_changes_nothing(gain):
-    samples = three_bursts()
-    np.testing.assert_allclose(
-        detections(samples * np.float32(gain)), detections(samples), rtol=1e-3
-    )
+def test_gain_changes_nothing_but_the_power(gain):
+    samples, gain_db = three_bursts(), 20 * np.log10(gain)
+    expected = [one._replace(power_dbfs=one.power_dbfs + gain_db) for one in detections(samples)]
+    np.testing.assert_allclose(detections(samples * np.float32(gain)), expected, rtol=1e-3)
 
 
 @pytest.mark.parametrize("junk", [0, np.nan, np.inf, 3e38])

@@ -39,9 +39,9 @@ def analyse_burst(stream: Stream, box: Box) -> list[Piece]:
         levels = patch.power.sum(axis=0) / (len(patch.times) * patch.noise)
         if len(lobes := find_lobes(levels, patch.averaged * len(patch.times), patch.duty)) == 1:
             pieces = _pieces(patch, lobes[0].low, lobes[0].high, box)
-            if len(pieces) == 1 and pieces[0].width >= MIN_COARSE_BINS * patch.bin_width:
-                if pieces[0].line_share < 0.7:  # else OOK, perhaps, and faster than the rows show
-                    return [replace(pieces[0], line_share=0.0)]
+            wide = len(pieces) == 1 and pieces[0].width >= MIN_COARSE_BINS * patch.bin_width
+            if wide and pieces[0].line_share < 0.7:  # else OOK, perhaps, too fast for the rows
+                return [replace(pieces[0], line_share=0.0)]
     return analyse(stream, box, (box.high - box.low) / BURST_BINS)
 
 
@@ -113,7 +113,7 @@ def _checked_noise(spectrum: Reals, noise: Reals, frames: float) -> Reals:
     rank = levels.shape[1] // 16
     lowest = np.partition(levels, rank, axis=1)[:, rank] * (1 + 1.6 / (1.8 * frames) ** 0.5)
     usual = np.sort(lowest)[len(lowest) // 4]
-    scale = np.where(lowest < 0.4, lowest, usual if 1.1 < usual < 4 else 1)
+    scale = np.where(lowest < 0.4, np.maximum(lowest, 1e-4), usual if 1.1 < usual < 4 else 1)
     return noise * np.interp(np.arange(len(noise)), (np.arange(32) + 0.5) * count / 32, scale)
 
 

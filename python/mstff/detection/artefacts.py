@@ -59,11 +59,8 @@ def is_artefact(
         )
         if (
             clipped
-            or ((image or distance < 1)
-            and faint)
-            or (keyed
-            and rows <= CLICK_ROWS
-            and ratio < IMAGE_POWER)
+            or ((image or distance < 1) and faint)
+            or (keyed and rows <= CLICK_ROWS and ratio < IMAGE_POWER)
         ):
             return True
         if keyed and correlation(weak**0.5, strong**0.5) > ENVELOPE_CORRELATION[not likely]:

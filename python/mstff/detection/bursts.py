@@ -34,7 +34,7 @@ TONE_BINS = 8  # regions this narrow may be the tones of FSK, however far apart
 
 
 class Bursts:
-    """Gives the pieces of bursts as they end. What it cannot settle is left to the steady search."""
+    """Gives the pieces of bursts as they end. What it cannot settle, the steady search gets."""
 
     def __init__(self, stream: Stream) -> None:
         self._stream = stream
@@ -71,7 +71,7 @@ class Bursts:
             self._rises.append(Region(begin, end, -0.5, 0.5, 1.0, grid.row_len))
         self.open = merged(self.open + fresh, grid) if fresh else self.open
         closed = self._closed(ending)
-        others = [(one, one.power) for one in self.open + closed]
+        others: list[tuple[Box, float]] = [(one, one.power) for one in self.open + closed]
         others += [(track.box, track.latest.power) for track in tracks if closed]
         table = np.array([(box.start, box.stop, power) for box, power in others]).reshape(-1, 3).T
         pieces = []
@@ -175,8 +175,10 @@ class Bursts:
             rise.stop = min(rise.stop, stream.now)
             if not ending and (
                 rise.stop + rise.gap >= stream.now
-                or (any(rise.start <= region.start < rise.stop for region in self.open)
-                and stream.now - rise.start < longest)
+                or (
+                    any(rise.start <= region.start < rise.stop for region in self.open)
+                    and stream.now - rise.start < longest
+                )
             ):
                 self._rises.append(rise)
             elif rise.stop - rise.start < longest and rise.start >= stream.samples.start:

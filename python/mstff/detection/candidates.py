@@ -103,13 +103,13 @@ class Reporter:
             return
         band = self._band(track, length)
         first = max(
-            band.index(needed), band.index(position) - MAX_CHANNEL_LEN * (1 + 15 * self._keep)
+            band.index_at(needed), band.index_at(position) - MAX_CHANNEL_LEN * (1 + 15 * self._keep)
         )
         if track.channel is None:
             track.channel = HistoryBuffer(
-                np.complex64, start=max(first, band.index(self._stream.samples.start))
+                np.complex64, start=max(first, band.index_at(self._stream.samples.start))
             )
-        last = band.index(position + self._stream.grid.row_len * 16)
+        last = band.index_at(position + self._stream.grid.row_len * 16)
         if last > track.channel.stop:
             track.channel.append(
                 self._stream.channeliser.cut(band, track.channel.stop, last, track.dc_offset)
@@ -149,10 +149,10 @@ class Reporter:
     def _cut(self, track: Track, band: Subband, start: int, stop: int) -> Cut:
         """As much of that time as the track's channel and the stream still hold."""
         stream, channel = self._stream, track.channel
-        first, last = band.index(start), band.index(min(stop, stream.now))
+        first, last = band.index_at(start), band.index_at(min(stop, stream.now))
         held = channel[first:last] if channel else np.empty(0, np.complex64)
         first = max(
-            first, channel.start if channel and len(held) else band.index(stream.samples.start)
+            first, channel.start if channel and len(held) else band.index_at(stream.samples.start)
         )
         if first + len(held) >= last:
             return Cut(held.copy(), band, first)
@@ -170,10 +170,9 @@ class Reporter:
             if growing
             else MAX_VERDICT_AGE_S * self._rate_hz
         )
-        due = (
-            first
-            or (newest
-            and age - track.judged_len >= min(wait, max(3 * track.judged_len, 3 * self._rate_hz)))
+        due = first or (
+            newest
+            and age - track.judged_len >= min(wait, max(3 * track.judged_len, 3 * self._rate_hz))
         )
         track.judged_len = age if due else track.judged_len
         track.records += 1
@@ -213,7 +212,7 @@ class Reporter:
         cut = self._cut(track, band, max(start, 0), stop)
         if len(cut.samples) < 2:
             return None
-        if first and cut.first == band.index(max(start, 0)):
+        if first and cut.first == band.index_at(max(start, 0)):
             piece.start = max(start, 0)
             head = 2 * slack
         else:

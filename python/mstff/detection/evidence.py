@@ -22,6 +22,7 @@ SPUR_POWER, SPUR_CORRELATION = 0.01, 0.85  # a stronger lobe, far away, must fol
 PART_CORRELATION = 0.65  # between neighbours of like power, such as OOK's lobes
 SPEECH_CORRELATION = 0.3  # between the formants of one voice
 SPEECH_Z_SCORE = 2.5  # few pairs could be formants, and a second holds few syllables
+MIN_FORMANT_HZ = 130  # a voice's pitch moves, so its lobes are wider than PSK31 or FT8
 SPEECH_WIDTH_HZ, FORMANT_GAP_HZ = 3300, 700
 PHASE_COHERENCE = 0.6  # of a pair of sidebands, or of a signal and its image
 SIDEBAND_BALANCE = 1.4  # as a ratio of their powers
@@ -64,6 +65,7 @@ def relate(lobes: Lobes, patches: Iterable[Patch], rate_hz: float, clipped: bool
     mirrored = ((low + high) / 2 >= -high.T) & ((low + high) / 2 <= -low.T)
     likely = near | mirrored | clipped | (power < SPUR_POWER * power.T)
     needed = np.where(likely, FOLLOW_CORRELATION, SPUR_CORRELATION)
+    speech &= np.maximum(high - low, (high - low).T) * rate_hz > MIN_FORMANT_HZ
     speech &= ~(lobes.is_line[:, None] & lobes.is_line)
     for number, patch in enumerate(patches):
         if len(patch.times) < MIN_FRAMES:

@@ -65,11 +65,13 @@ class Search:
         stream, rate_hz = self._stream, self._stream.grid.rate_hz
         at_dc = abs(piece.center) < piece.width / 2
         if (
-            at_dc
-            and not piece.keyed
-            and (not piece.resolved or piece.width * rate_hz < DC_WIDTH_HZ)
-        ) and piece.start <= stream.samples.start + piece.slack and not self._tracker.overlapping(
-            piece
+            (
+                at_dc
+                and not piece.keyed
+                and (not piece.resolved or piece.width * rate_hz < DC_WIDTH_HZ)
+            )
+            and piece.start <= stream.samples.start + piece.slack
+            and not self._tracker.overlapping(piece)
         ):
             return
         narrow = piece.width * (piece.stop - piece.start) < MIN_CYCLES or not piece.resolved
@@ -101,7 +103,7 @@ class Search:
             max(self._searched - grid.span_len // 2, stream.samples.start), stream.now, -0.5, 0.5
         )
         erased = bursts.settled + [bursts.outline(region) for region in bursts.open]
-        frames = STEADY_FRAMES[grid.rate_hz < FAST_RATE_HZ]
+        frames = STEADY_FRAMES[0] if grid.rate_hz > FAST_RATE_HZ else STEADY_FRAMES[1]
         pieces = analyse(stream, window, 0, erased, self._is_known, frames)
         for piece in sorted(pieces, key=lambda one: -one.energy):
             self._add(piece, steady=True)

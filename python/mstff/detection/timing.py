@@ -14,7 +14,7 @@ STEADY_SCATTER = 0.35  # relative; a level that scatters more is keyed
 
 
 def on_frames(levels: Reals, cells: float) -> Flags:
-    """Which frames hold the signal. `levels` are means of so many `cells`, in units of the floor."""
+    """Which frames hold the signal. `levels` are means of so many `cells`, over the floor."""
     ordered = np.sort(levels)
     top, width = float(ordered[-1 - len(levels) // 20]), 1
     while (top - 1) < 2.5 * (cfar_threshold(round(cells * width), EXTENT_RATE) - 1):

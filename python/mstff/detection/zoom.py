@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from mstff.dsp.channeliser import Subband
 from mstff.dsp.downconversion import distortion
 from mstff.dsp.spectrogram import frame_spectra
 from mstff.dsp.types import Reals, Samples
+
+Frequency = TypeVar("Frequency", float, np.ndarray)
 
 MIN_BINS = 16
 MAX_OVERLAP = 2.5  # Blackman-Harris frames that overlap more add nothing new
@@ -41,7 +43,7 @@ class Patch(NamedTuple):
         """That of the lower edge of a bin."""
         return self.low + (edge - 0.5) * self.bin_width
 
-    def column(self, frequency: float) -> float:
+    def column(self, frequency: Frequency) -> Frequency:
         return (frequency - self.low) / self.bin_width
 
 
@@ -68,7 +70,7 @@ class Zoom:
         raw = stream.samples[box.start : box.stop]
         self.distortion = distortion(raw) if self.is_clipped else 0.0
         self._band = band = Subband.around(box.low, box.high)
-        self._first, last = band.index(box.start), band.index(box.stop)
+        self._first, last = band.index_at(box.start), band.index_at(box.stop)
         if band.rate == 1:  # no copy of the whole band
             self._samples = stream.samples[self._first : last]
             self._scale = stream.gain, stream.dc_offset

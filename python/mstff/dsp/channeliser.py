@@ -48,7 +48,7 @@ class Subband(NamedTuple):
         reach = (self.bins / 2 - TRANSITION_BINS) / self.fft_size
         return self.rate == 1 or self.center - reach <= low <= high <= self.center + reach
 
-    def index(self, position: int) -> int:
+    def index_at(self, position: int) -> int:
         """Its first sample at or after a position in the stream."""
         return -(-position * self.bins // self.fft_size)
 
@@ -108,7 +108,7 @@ class Channeliser:
             hop, fft = 3 * size // 4, batch_fft(size)
             start = block * each * hop - size // 8
             held = self._padded(start, start + each * hop + size // 4).view(np.float32)
-            frames = np.ndarray((each, 2 * size), np.float32, held, 0, (8 * hop, 4))
+            frames: Reals = np.ndarray((each, 2 * size), np.float32, held, 0, (8 * hop, 4))
             spectra = self._spectra[size, block] = np.empty((each, size), np.complex64)
             for row in range(0, each, count := len(fft.input)):
                 scaled = fft.input.view(np.float32)

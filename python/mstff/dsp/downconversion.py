@@ -75,6 +75,19 @@ def down_convert(snippet: Snippet, width_error: float = 1.0, center_error: float
     )
 
 
+def cut_out(samples: Samples, channel: Channel) -> tuple[Samples, float]:
+    """A channel's band from other source samples, at their own gain, and its rate.
+
+    The rate just spans the filter, so that the result looks like a receiver's own recording.
+    """
+    size = scipy.fft.next_fast_len(max(len(samples), WINDOW_LEN))
+    view = min(max(channel.rate / OVERSAMPLING * size, MIN_BINS), size)
+    narrow, _ = _extract(
+        scipy.fft.fft(samples, size), round(channel.center * size), view, 2 * STOPBAND
+    )
+    return narrow[: max(len(narrow) * len(samples) // size, 1)], len(narrow) / size
+
+
 def distortion(samples: Samples) -> float:
     """The share of power in harmonics, if these samples are a tone that hit the rails."""
     parts = np.abs(samples[:: len(samples) // 4096 | 1].copy().view(np.float32))

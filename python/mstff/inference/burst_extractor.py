@@ -123,7 +123,7 @@ def _burst(candidate: Candidate, new: bool, final: bool, tuning: Tuning, before:
         head, tail = (round(count / band.rate) for count in channel.trimmed)
         if head + tail < stop - start:
             start, stop = start + head, stop - tail
-        if (candidate.first and candidate.final) or candidate.background:  # the snippet is all of it
+        if (candidate.first and candidate.final) or candidate.background:
             center, width = band.center + channel.center * band.rate, channel.width * band.rate
             snr_db, power = channel.snr_db, channel.power
             clip_center = center if candidate.first and candidate.final else clip_center
