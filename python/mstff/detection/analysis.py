@@ -9,7 +9,7 @@ from mstff.detection.artefacts import without_by_products
 from mstff.detection.box import Box, Piece
 from mstff.detection.burst_search import GAP_CYCLES
 from mstff.detection.cfar import cfar_threshold, independent_cells
-from mstff.detection.evidence import Lobes, relate
+from mstff.detection.evidence import SIDELOBE_POWER, Lobes, relate
 from mstff.detection.lobes import SPREAD, Lobe, find_lobes
 from mstff.detection.stream import Stream
 from mstff.detection.timing import is_steady, on_frames, transmissions
@@ -27,7 +27,6 @@ MAX_DEPTH = 2
 MIN_FRAMES, MAX_FRAMES = 16, 256
 EVIDENCE_LEN = 1 << 19  # samples in each patch of shorter FFTs
 MAX_LOBES = 1200
-SIDELOBE_POWER = 0.02  # of a signal's: a lobe on its slope with less may be its sidelobe
 SIDELOBE_SNR = 4.0  # as a ratio; one that stands out less cannot show that it is independent
 MIN_COARSE_BINS, MAX_COARSE_ROWS = 5, 100  # for a burst to be measured without a zoom
 

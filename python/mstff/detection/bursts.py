@@ -40,6 +40,7 @@ class Bursts:
         self._stream = stream
         self.open: list[Region] = []
         self.settled: list[Box] = []  # dealt with here, for the steady search to pass over
+        self.deferred: list[Region] = []  # left to the next steady search
         self._rises: list[Region] = []
         self._shadow: Reals = np.zeros(stream.grid.bins, np.float32)
 
@@ -89,6 +90,7 @@ class Bursts:
     def hand_over(self, position: int) -> None:
         """Leave the regions that began before a position to the steady search."""
         self.open = [region for region in self.open if region.start >= position]
+        self.deferred = []
 
     def _closed(self, ending: bool) -> list[Region]:
         """Regions that start and stop together are analysed as one, since they may be one."""
@@ -123,6 +125,7 @@ class Bursts:
     def _analyse(self, region: Region) -> list[Piece]:
         stream, grid = self._stream, self._stream.grid
         margin = grid.row_len * (2 + (region.stop - region.start) // (8 * grid.row_len))
+        margin = min(margin, max(region.gap - grid.row_len, 2 * grid.row_len))
         box = padded(region, stream, margin, 2 / grid.bins + (region.high - region.low) / 10)
         pieces, settled = [], True
         for piece in analyse_burst(stream, box):
@@ -135,6 +138,8 @@ class Bursts:
                 pieces.append(piece)
         if pieces and settled:
             self._settle(region)
+        else:
+            self.deferred.append(region)
         return pieces if settled else []
 
     def _settle(self, region: Region) -> None:

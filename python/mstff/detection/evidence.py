@@ -24,6 +24,8 @@ SPEECH_CORRELATION = 0.3  # between the formants of one voice
 SPEECH_Z_SCORE = 2.5  # few pairs could be formants, and a second holds few syllables
 MIN_FORMANT_HZ = 130  # a voice's pitch moves, so its lobes are wider than PSK31 or FT8
 SPEECH_WIDTH_HZ, FORMANT_GAP_HZ = 3300, 700
+SIDEBAND_CORRELATION = 0.2  # between the two of a pair, which noise dilutes
+SIDELOBE_POWER = 0.02  # of a signal's: a lobe with less may be its sidelobe
 PHASE_COHERENCE = 0.6  # of a pair of sidebands, or of a signal and its image
 SIDEBAND_BALANCE = 1.4  # as a ratio of their powers
 MIN_COMB_LINES = 5  # so many coherent, evenly spaced lines are one periodic signal
@@ -67,6 +69,7 @@ def relate(lobes: Lobes, patches: Iterable[Patch], rate_hz: float, clipped: bool
     needed = np.where(likely, FOLLOW_CORRELATION, SPUR_CORRELATION)
     speech &= np.maximum(high - low, (high - low).T) * rate_hz > MIN_FORMANT_HZ
     speech &= ~(lobes.is_line[:, None] & lobes.is_line)
+    alike = np.zeros((count, count))
     for number, patch in enumerate(patches):
         if len(patch.times) < MIN_FRAMES:
             continue
@@ -90,9 +93,8 @@ def relate(lobes: Lobes, patches: Iterable[Patch], rate_hz: float, clipped: bool
         same |= sure & near & (level > PART_CORRELATION) & ~weaker & ~weaker.T
         same |= valid & apart & speech & (level > SPEECH_CORRELATION) & (z_score > SPEECH_Z_SCORE)
         _tones(changes, frames, usable, same)
-        _sideband_pairs(
-            lobes, sure & (level > np.where(touching, SPEECH_CORRELATION, SPUR_CORRELATION)), same
-        )
+        alike = np.maximum(alike, level * sure)
+    _sideband_pairs(lobes, alike, touching, same)
     same |= follows & near
     groups = components(same)
     follower = (follows & (groups[:, None] != groups)).any(axis=1)
@@ -170,23 +172,23 @@ def _tones(changes: Reals, frames: Reals, usable: Flags, same: Flags) -> None:
         same[places[tones[:-1][linked]], places[tones[1:][linked]]] = True
 
 
-def _mirrored(lobes: Lobes, lower: Integers, upper: Integers) -> Integers:
-    """For each pair, the lobe that lies midway, or -1."""
-    middle = (lobes.low[lower] + lobes.high[lower] + lobes.low[upper] + lobes.high[upper]) / 4
-    between = np.searchsorted(lobes.high, middle).clip(0, len(lobes.high) - 1)
-    return np.where(
-        (lobes.low[between] <= middle) & (lower < between) & (between < upper), between, -1
-    )
-
-
-def _sideband_pairs(lobes: Lobes, together: Flags, same: Flags) -> None:
-    """Two lobes that rise and fall together belong to a stronger one midway between them."""
-    lower, upper = np.nonzero(np.triu(together))
-    centre = _mirrored(lobes, lower, upper)
-    weaker, other = np.sort([lobes.power[lower], lobes.power[upper]], axis=0)
-    stronger = (lobes.power[centre] > 3.5 * other) & (other < 2 * weaker)
-    for side in (lower, upper):
-        same[side[stronger & (centre >= 0)], centre[stronger & (centre >= 0)]] = True
+def _sideband_pairs(lobes: Lobes, correlation: Reals, touching: Flags, same: Flags) -> None:
+    """Two lobes that rise and fall together belong to a stronger signal midway between them."""
+    lower, upper = np.nonzero(np.triu(correlation > SIDEBAND_CORRELATION))
+    if not len(lower):
+        return
+    groups, middles = components(same), (lobes.low + lobes.high) / 2
+    power = np.bincount(groups, lobes.power)[groups]
+    centers = np.bincount(groups, lobes.power * middles)[groups] / power
+    middle, reach = (middles[lower] + middles[upper]) / 2, (middles[upper] - middles[lower]) / 2
+    order = np.argsort(-power)[: 4 * MAX_TONES]
+    centre = order[(np.abs(centers[order] - middle[:, None]) < 0.12 * reach[:, None]).argmax(axis=1)]
+    weaker, stronger = np.sort([lobes.power[lower], lobes.power[upper]], axis=0)
+    # Transmitters that share a clock rise and fall together too, but are not so far below a third.
+    sure = touching[lower, upper] | (correlation[lower, upper] > SPUR_CORRELATION)
+    sure = (stronger < np.where(sure, 0.3, SIDELOBE_POWER) * power[centre]) & (stronger < 3 * weaker)
+    sure &= np.abs(centers[centre] - middle) < 0.12 * reach
+    same[lower[sure], centre[sure]] = same[upper[sure], centre[sure]] = True
 
 
 def _phases(lobes: Lobes, patch: Patch, same: Flags, follows: Flags) -> None:

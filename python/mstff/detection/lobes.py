@@ -24,6 +24,7 @@ VALLEY_RATE = 1e-4  # how seldom a flat spectrum's scatter may reach a valley's 
 NOTCH_SHARE = 0.035  # of the narrower side: so thin a valley is fading, not a guard band
 DC_NOTCH_SHARE = 0.12  # at 0 Hz it may be a DC blocker, or OFDM's empty subcarrier
 PEDESTAL, TEXTURE_BINS = 3.0, 12  # times the floor; and a lobe's width
+TEXTURE_DEPTH = 4.0  # as a ratio: without their lines, both sides must still rise this far
 MIN_WIDE_LEVEL = 1.45  # times the floor, whose ripple does not average out as its noise does
 
 
@@ -65,15 +66,20 @@ def find_lobes(
             cuts = _cuts(levels, low, high, max(round(frames * duty(low, high)), 1), 1)
             if final:
                 inner = zip(cuts, cuts[1:], cuts[2:], strict=False)
-                kept = [
-                    b
-                    for a, b, c in inner
-                    if levels[b] < PEDESTAL or min(b - a, c - b) >= TEXTURE_BINS
-                ]
-                cuts = [low, *kept, high]
+                cuts = [low, *(b for a, b, c in inner if not _is_texture(levels, a, b, c)), high]
             for first, last in itertools.pairwise(cuts):
                 lobes.append(Lobe(first, last, number))
     return _without_notches(lobes, levels, dc_bin)
+
+
+def _is_texture(levels: Reals, low: int, valley: int, high: int) -> bool:
+    """Whether a valley high above the noise just lies between the spectral lines of one signal."""
+    if levels[valley] < PEDESTAL:
+        return False
+    sides = np.sort(levels[low:valley]), np.sort(levels[valley:high])
+    if min(map(len, sides)) < TEXTURE_BINS:
+        return True
+    return bool(min(side[-len(side) // 4] for side in sides) < TEXTURE_DEPTH * levels[valley])
 
 
 def _cuts(levels: Reals, low: int, high: int, frames: int, width: int) -> list[int]:
