@@ -12,6 +12,16 @@ parameters:
     label: Quota (bytes)
     dtype: real
     default: 1e9
+  - id: format
+    label: Format
+    dtype: enum
+    default: sigmf
+    options: [sigmf, cu8, cs8, cs16, cf32, wav, fm.s16, am.s16]
+    option_labels: [SigMF, cu8, cs8, cs16, cf32, I/Q WAV, FM-demodulated s16, AM-demodulated s16]
+  - id: clip_rate
+    label: Clip Rate
+    dtype: real
+    default: 0
 
 inputs:
   - domain: message
@@ -29,10 +39,10 @@ asserts:
 templates:
   imports: import mstff.blocks
   make: |-
-    mstff.blocks.clip_sink(folder=${folder}, quota_bytes=${quota_bytes})
+    mstff.blocks.clip_sink(folder=${folder}, quota_bytes=${quota_bytes}, format="${format}", clip_rate=${clip_rate})
 
 documentation: |-
-  Keeps each signal's I/Q as a SigMF recording of its own. Set the Signal Scanner to keep samples.
+  Keeps each signal's samples as a file of its own. Set the Signal Scanner to keep samples.
 
   Input:
     Records, from a scanner or a classifier.
@@ -42,5 +52,7 @@ documentation: |-
     Folder: it is made if it is missing.
     Quota: all that is in the folder counts. Nothing is deleted: clips that do not fit are counted
       and reported.
+    Format: the files' extension. rtl_433 takes cu8, and multimon-ng FM-demodulated s16.
+    Clip Rate: their sample rate, such as 250e3. 0 suits it to each signal's width.
 
 file_format: 1

@@ -28,8 +28,8 @@ parameters:
     label: Run on
     dtype: enum
     default: onnx
-    options: [onnx, cpu, cuda]
-    option_labels: [Fast CPU path, Torch on the CPU, Torch on CUDA]
+    options: [onnx, cpu, torch, cuda]
+    option_labels: [Default, CPU, Torch on the CPU (slow), Torch on CUDA]
     hide: part
 
 inputs:

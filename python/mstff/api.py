@@ -28,6 +28,7 @@ from mstff.records import Record
 
 T = TypeVar("T")
 Source = str | os.PathLike[str] | ArrayLike
+MIN_RATE_HZ = 100  # of a scan; a lower one is in MHz by mistake, and gives nonsense slowly
 KEYWORDS = {
     "--rate 2.4M": "rate_hz=2.4e6",
     "--rate": "rate_hz",
@@ -111,6 +112,8 @@ def scan_stream(
     stream: Iterable[Event], rate_hz: float, classifier: SignalClassifier, **settings: Any
 ) -> Iterator[list[Record]]:
     """A stream's records as they come, a long signal's in pieces. `settings` are `Scanner`'s."""
+    if 0 < rate_hz < MIN_RATE_HZ:
+        raise InputError(f"the sample rate is only {rate_hz:g} a second: give it in Hz, as 2.4e6")
     return play(Scanner(rate_hz, model=classifier, **settings), stream)
 
 

@@ -39,7 +39,7 @@ def untrained(network, preset):
 )
 def test_the_graph_agrees_with_torch(model, shapes, device):
     model = file.load(model) if isinstance(model, str) else untrained(*model)
-    graph, eager = make_engine(model), make_engine(model, device)
+    graph, eager = make_engine(model), make_engine(model, device.replace("cpu", "torch"))
     for count, length in shapes:
         rows = unit_power(
             (qpsk(count * length, 4) + 0.2 * noise(count * length)).reshape(count, -1)

@@ -107,7 +107,7 @@ def test_per_window_gives_one_record_for_each_128_samples(records_of):
 
 def test_torch_gives_the_fast_paths_records(records_of):
     for fast, slow in zip(
-        *(records_of("scan", three_bursts(), "--device", d) for d in ("onnx", "cpu")), strict=True
+        *(records_of("scan", three_bursts(), "--device", d) for d in ("cpu", "torch")), strict=True
     ):
         assert slow == {**fast, "confidence": pytest.approx(fast["confidence"], abs=1e-3)}
 

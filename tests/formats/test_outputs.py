@@ -76,7 +76,7 @@ def test_a_full_disk_is_an_error_and_earlier_records_still_read(capture, tmp_pat
     )
     assert len(kept) < 24
     assert kept or output == "annotations"
-    assert set(tmp_path.iterdir()) == {capture, path}
+    assert set(tmp_path.iterdir()) - {capture.with_suffix(".sigmf-data")} == {capture, path}
 
 
 def test_class_names_stay_text(tmp_path):
@@ -201,7 +201,7 @@ def test_overlap_agrees_with_comparing_every_pair(overlap, span):
 
 
 def test_annotations_never_grow_past_what_can_be_read_again(mstff, capture, monkeypatch):
-    monkeypatch.setattr("mstff.formats.sigmf_files.MAX_METADATA_BYTES", 600)
+    monkeypatch.setattr("mstff.formats.sigmf_metadata.MAX_BYTES", 600)
     status, _, err = mstff("scan", capture, "--rate", "1M", "--annotate")
     assert (status, "would pass 64 MiB" in err) == (1, True)
     assert mstff("scan", capture.with_suffix(".sigmf-meta"))[0] == 0

@@ -20,7 +20,7 @@ from recordings import PARTS, SAMPLES, read, scaled
 from mstff.errors import InputError
 from mstff.formats import sigmf_files
 from mstff.formats.outputs.annotations import Annotations
-from mstff.formats.sources import open_source
+from mstff.formats.sources import open_source, start_time_of
 
 FRAMES = PARTS.reshape(-1, 2) / 128
 
@@ -55,6 +55,11 @@ def sdriq_bytes(bits):
     [
         ("gqrx_20240102_030405_433920000_1800000_fc.raw", "<f4", (1.8e6, 433.92e6)),
         ("GQRX_20240102_030405_7100000_250000_FC (1).RAW", "<f4", (250e3, 7.1e6)),
+        ("sigdigger_20240102_030405Z_250000_433920000_float32_iq.raw", "<f4", (250e3, 433.92e6)),
+        ("sigdigger_250000_7100000_float32_iq.raw", "<f4", (250e3, 7.1e6)),
+        ("2024-01-11_19-43-10_1024000SPS_1544500000Hz.s16", "<i2", (1.024e6, 1544.5e6)),
+        ("2024-01-11_19-43-10_1024000SPS_137900000Hz.cs8", "i1", (1.024e6, 137.9e6)),
+        ("name-f4.339200e+08-s2.400000e+06-t20240102030405.cfile", "<f4", (2.4e6, 433.92e6)),
         ("g001_433.92M_250k.cu8", "u1", (250e3, 433.92e6)),
         ("g012_868M_1024k.cs16", "<i2", (1.024e6, 868e6)),
         ("HackRF-20240102_030405-433_92MHz-2MSps-1_75MHz.complex16s", "i1", (2e6, 433.92e6)),
@@ -89,6 +94,12 @@ def test_a_stray_number_in_a_name_is_no_tuning(tmp_path, name):
         ("baseband_100100000Hz_03-04-05_02-01-2024.wav", b"", 100.1e6),
         ("baseband_5800000000Hz_03-04-05_02-01-2024.wav", auxi(5_800_000_000 % 2**32), 5.8e9),
         ("rec0_2024-01-02T03_04_05_678.wav", auxi(145_000_000), 145e6),
+        ("HDSDR_20140419_185856Z_8500kHz_RF.wav", b"", 8.5e6),
+        ("SDRconnect_IQ_20250520_164031_137110000HZ.wav", b"", 137.11e6),
+        ("29-Dec-2018 134952.478 433.920MHz 000.wav", b"", 433.92e6),
+        ("a.wav", b"auxi\x30\0\0\0" + 'RadioCenterFreq="7100" /'.encode("utf-16-le"), 7100),
+        ("20230819_064211_451250000_Net_Control_29_baseband.wav", b"", 451.25e6),
+        ("named as raw.cs16", b"", 0),
         ("café au lait.WAV", b"auxi\x41\0\0\0" + b"<?xml".ljust(66), 0),
     ],
 )
@@ -122,6 +133,59 @@ def test_wav_holds_all_its_samples_and_no_more(tmp_path, content):
     np.testing.assert_array_equal(read(path)[0][2], scaled("i2"))
     Annotations(path, 2e6, 0.0)
     np.testing.assert_array_equal(read(tmp_path / "a.sigmf-meta")[0][2], scaled("i2"))
+
+
+@pytest.mark.parametrize("cut", [0, 1, 3])
+def test_kiwisdr_has_a_data_chunk_for_each_512_samples(tmp_path, cut):
+    data = PARTS.astype("<i2").tobytes()
+    blocks = (data[at : at + 2048] for at in range(0, len(data), 2048))
+    body = b"".join(struct.pack("<4sI10x4sI", b"kiwi", 10, b"data", len(b)) + b for b in blocks)
+    path = tmp_path / "20240102T030405Z_7040000_G0ABC_iq.wav"
+    path.write_bytes(wav_bytes()[:36] + body[: len(body) - cut])
+    [(_, center, samples)] = read(path)
+    assert (center, start_time_of(path, None, None)) == (7.04e6, 1704164645)
+    np.testing.assert_array_equal(samples, scaled("i2")[: len(SAMPLES) - bool(cut)])
+
+
+@pytest.mark.parametrize(
+    ("name", "part", "sidecar", "text"),
+    [
+        ("BBD_1.C16", "<i2", "BBD_1.TXT", "sample_rate=250000\r\ncenter_frequency=433920000\r\n"),
+        ("a.c8", "i1", "a.txt", "\ufeffcenter_frequency = 433920000\nsample_rate=250000"),
+        (
+            *("a.iq", "<i2", "a.xml"),
+            "<DataType>Complex Short</DataType><SampleRate>250000</SampleRate>"
+            "<CenterFrequency>433920000.000</CenterFrequency>",
+        ),
+    ],
+)
+def test_a_sidecar_tunes_its_recording_by_any_of_their_names(tmp_path, name, part, sidecar, text):
+    PARTS.astype(part).tofile(path := tmp_path / name)
+    (tmp_path / sidecar).write_text(text, "utf-8")
+    for given in (name, sidecar, path.stem, f"{path.stem}."):
+        [(rate, center, samples)] = read(tmp_path / given)
+        assert (rate, center) == (250e3, 433.92e6)
+        np.testing.assert_array_equal(samples, scaled(part))
+    (tmp_path / sidecar).write_text(text.replace("250000", "250,000"), "utf-8")
+    with pytest.raises(InputError, match=f"{sidecar} is not a plain number"):
+        read(path)
+
+
+@pytest.mark.parametrize("given", ["a[1].b", "a[1].b.", "a[1].b.sigmf-", "a[1].b.sigmf"])
+def test_sigmf_by_as_much_of_its_name_as_a_shell_completes(tmp_path, given):
+    sigmf_files.write(tmp_path / "a[1].b.sigmf-meta", SAMPLES, 5, 0, [])
+    np.testing.assert_array_equal(read(tmp_path / given)[0][2], SAMPLES)
+    with pytest.raises(InputError, match="no file"):
+        read(tmp_path / "a[")
+
+
+def test_file_meta_sink_with_pairs_of_shorts(tmp_path):
+    flowgraph, path = gr.top_block(), str(tmp_path / "a.dat")
+    sink = blocks.file_meta_sink(4, path, 1e5, 1, blocks.GR_FILE_SHORT, False, 300)
+    flowgraph.connect(blocks.vector_source_s(PARTS.astype(int).tolist(), vlen=2), sink)
+    flowgraph.run()
+    sink.close()
+    np.testing.assert_array_equal(read(path)[0][2], scaled("i2"))
 
 
 @pytest.mark.parametrize("bits", [16, 24])

@@ -37,8 +37,12 @@ class Scorer:
 
     def __init__(self, model: ModelName, device: str = "onnx") -> None:
         model = loaded(model)
-        self.card, self._taught = model.card, FewShotHead(model) if model.card.taught else None
-        self.engine = make_engine(model, device)
+        self.card, self.engine = model.card, make_engine(model, device)
+        with file.blamed(model):
+            self._taught = FewShotHead(model) if model.card.taught else None
+            if self._taught:  # try it now, and not at the first signal
+                even = np.full((1, len(self.card.classes)), 1 / len(self.card.classes))
+                self.verdict(even, lambda: rhythm(np.ones(1024, np.complex64)), 1e6)
 
     def pooled(self, samples: Samples) -> tuple[Reals, int]:
         """The mean of the logits over a signal, and the number of samples behind it."""

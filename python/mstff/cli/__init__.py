@@ -13,6 +13,7 @@ from mstff.cli import (
     evaluate,
     generate,
     grc,
+    options,
     scan,
     survey,
     teach,
@@ -20,8 +21,9 @@ from mstff.cli import (
     train,
     view,
 )
+from mstff.cli.guard import guarding
 from mstff.cli.options import Parser
-from mstff.errors import InputError, Stopped, fix_for
+from mstff.errors import InputError, Stopped, escaped, fix_for
 
 COMMANDS = (
     classify,
@@ -56,7 +58,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command.set_defaults(run=module.run)
     try:
         args = parser.parse_args(arguments)
-        return args.run(args) or 0
+        options.check_rate(args)
+        with guarding(args):
+            return args.run(args) or 0
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
@@ -69,7 +73,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         problem = f"{place}{error.strerror or error}: check the path, its permissions and the disk"
+    except MemoryError:
+        problem = "there is not enough memory: ask for less, or give a smaller input"
     except ModuleNotFoundError as error:
         problem = fix_for(error)
-    print(f"mstff: {problem}", file=sys.stderr)
+    print(f"mstff: {escaped(problem)}", file=sys.stderr)
     return 1

@@ -11,7 +11,17 @@ from mstff.cli.grc import blocks_folder
 from mstff.errors import ASK_EXTRA, GNU_RADIO, TRAIN_EXTRA
 
 REINSTALL = "run `pip install .` in the gr-mstff folder"
-ESSENTIAL = ("numpy", "scipy", "safetensors", "sigmf", "soundfile", "h5py", "joblib", "zmq")
+ESSENTIAL = (
+    "numpy",
+    "scipy",
+    "safetensors",
+    "msgspec",
+    "soxr",
+    "soundfile",
+    "h5py",
+    "joblib",
+    "zmq",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

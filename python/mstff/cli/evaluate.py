@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from mstff.cli import options
-from mstff.errors import InputError
+from mstff.errors import InputError, escaped
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, help="SigMF files or folders, or one set")
     options.add_model(parser, "as for scan, or radioml-fast for a data set")
-    parser.add_argument("--out", type=Path, default="report", help="a data set's report folder")
+    parser.add_argument("--out", type=Path, help="a data set's report folder; default: report")
     parser.add_argument("--force", action="store_true", help="replace the report that is there")
     parser.add_argument("--part", choices=["training", "validation", "test", "all"], default="test")
     options.add_json(parser)
@@ -60,7 +60,7 @@ def _instructions(args: argparse.Namespace) -> None:
 
 def _lines(scores: dict[str, Any], depth: int = 0) -> Iterator[str]:
     for name, one in scores.items():
-        title = "  " * depth + name.replace("_", " ")
+        title = "  " * depth + escaped(name.replace("_", " "))
         if "questions" not in one:
             yield from [title, *_lines(one, depth + 1)] if one else []
         elif count := one.pop("questions"):
@@ -76,13 +76,16 @@ def _dataset(args: argparse.Namespace) -> None:
     from mstff.formats.atomic import check_target
     from mstff.models import file, networks
 
+    args.out = args.out or Path("report")
     check_target(args.out, args.force)
     model, dataset = file.load(args.model or "radioml-fast"), datasets.load(args.paths[0])
     rows = np.arange(len(dataset)) if args.part == "all" else dataset.parts[args.part]
     device = networks.device_named("cuda" if args.device == "cuda" else "cpu")
     report = write_report(model, dataset, rows, args.out, device)
-    right = f"{report['accuracy']['overall']:.1%} of {len(rows):,} windows are right"
-    print(json.dumps(report) if args.json else f"{right}. See {args.out / 'report.md'}")
+    right = "{overall:.1%} of {windows:,} windows are right".format(**report["accuracy"])
+    if left_out := report["classes_left_out"]:
+        right += f", leaving out {', '.join(left_out)}, which the model does not know"
+    print(json.dumps(report) if args.json else escaped(f"{right}. See {args.out / 'report.md'}"))
 
 
 def _recordings(args: argparse.Namespace) -> None:
@@ -109,4 +112,6 @@ def _recordings(args: argparse.Namespace) -> None:
         if scores[title]:
             print(f"\n{title.replace('_', ' '):12}  signals   found  family right")
         for name, one in scores[title].items():
-            print(f"{name:12}{one['signals']:9}{one['found']:8.1%}{one['family_right']:14.1%}")
+            print(
+                f"{escaped(name):12}{one['signals']:9}{one['found']:8.1%}{one['family_right']:14.1%}"
+            )

@@ -4,7 +4,11 @@ import argparse
 from pathlib import Path
 
 from mstff.cli import options
-from mstff.errors import InputError
+from mstff.errors import InputError, escaped
+
+MAX_SCENES = 100_000  # their names have five digits
+MAX_QUESTIONS = 1000  # for each scene, which has only a few signals to ask about
+MAX_WINDOW_SAMPLES = 1 << 30  # in a set, which is made in memory; RadioML2016.10b has a seventh
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,7 +20,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--profile", default="correct", help="or 2016.10a or 2016.10b, with those sets' defects")
     add("--windows", type=options.count, help="for each class and SNR; default: as published")
     add("--length", type=options.count, default=128, help="samples in a window")
-    add("--snrs", type=float, nargs="+", default=range(-20, 20, 2), help="default: -20 -18 ... 18")
+    add(
+        "--snrs",
+        type=options.decibels,
+        nargs="+",
+        default=range(-20, 20, 2),
+        help="default: -20 -18 ... 18",
+    )
     add("--audio", default="", metavar="WAV", help="the sound for AM and FM; default: synthetic")
     radioml.set_defaults(make=_radioml)
 
@@ -29,12 +39,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     scenes = kinds.add_parser("scenes", help="wideband SigMF recordings, with their truth")
     options.add_out(scenes, "the folder to fill")
     scenes.add_argument("--count", type=options.count, default=10)
-    scenes.add_argument("--rate", type=options.hertz, default=2.4e6)
+    scenes.add_argument("--rate", type=options.rate, default=2.4e6)
     scenes.add_argument("--freq", type=options.hertz, default=0.0)
     scenes.add_argument("--length", type=options.count, default=1 << 20, help="samples in each")
     pair = {"nargs": 2, "metavar": ("LEAST", "MOST")}
     scenes.add_argument("--signals", type=options.seed, default=(2, 5), **pair)  # type: ignore[arg-type]
-    scenes.add_argument("--snr", type=float, default=(10, 30), help="in dB", **pair)  # type: ignore[arg-type]
+    scenes.add_argument("--snr", type=options.decibels, default=(10, 30), help="in dB", **pair)  # type: ignore[arg-type]
     scenes.add_argument("--classes", nargs="+", default=(), help="default: all")
     scenes.set_defaults(make=_scenes)
 
@@ -53,12 +63,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     args.make(args)
-    print(f"Wrote {args.out}")
+    print(f"Wrote {escaped(str(args.out))}")
+
+
+def _check_most(asked: int, most: int, things: str) -> None:
+    if asked > most:
+        raise InputError(f"that would make {asked:,} {things}: ask for at most {most:,}")
 
 
 def _radioml(args: argparse.Namespace) -> None:
     from mstff.flowgraphs.radioml import make_radioml
+    from mstff.simulation.waveforms.radioml import profile_named
 
+    profile = profile_named(args.profile)
+    windows = (args.windows or profile.windows) * len(profile.classes) * len(args.snrs)
+    _check_most(windows * args.length, MAX_WINDOW_SAMPLES, "samples")
     settings = {"window_len": args.length, "snrs_db": args.snrs, "audio": args.audio}
     make_radioml(
         args.out, args.profile, args.windows, **settings, seed=args.seed, overwrite=args.force
@@ -67,19 +86,18 @@ def _radioml(args: argparse.Namespace) -> None:
 
 def _bank(args: argparse.Namespace) -> None:
     from mstff.formats.atomic import check_target
+    from mstff.formats.bank import check_sizes
     from mstff.simulation.bank import make_bank
 
     check_target(args.out, args.force)
-    if args.variants < 2 or args.length < 4096:
-        raise InputError(
-            "a bank this small cannot train: give 2 variants and 4096 samples, or more"
-        )
+    check_sizes(args.out, args.variants, args.length)
     make_bank(args.variants, args.length, args.seed).save(args.out)
 
 
 def _scenes(args: argparse.Namespace) -> None:
     from mstff.simulation.scenes import Plan, write_scenes
 
+    _check_most(args.count, MAX_SCENES, "scenes")
     plan = Plan(args.rate, args.freq, args.length, args.signals, args.snr, tuple(args.classes))
     write_scenes(plan, args.out, args.count, [args.seed], args.force)
 
@@ -89,6 +107,8 @@ def _instructions(args: argparse.Namespace) -> None:
     from mstff.formats.atomic import check_target
     from mstff.simulation.instructions import make_instructions
 
+    _check_most(4 * args.count, MAX_SCENES, "scenes")
+    _check_most(args.questions, MAX_QUESTIONS, "questions")
     recordings, reword = sigmf_files.recordings_in(args.paths), None
     args.out.mkdir(parents=True, exist_ok=True)
     for name in (instructions.INDEX, "images"):

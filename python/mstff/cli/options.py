@@ -12,9 +12,13 @@ if TYPE_CHECKING:
     from mstff.formats.sources import Segment
 
 PREFIXES = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9}
+MIN_BARE_RATE_HZ = 2000  # a smaller rate with no unit, such as 2.4 or 250, has lost its M or k
+MAX_COUNT = 2**32 - 1  # which also bounds a seed, as random generators want
 
 
 class Parser(argparse.ArgumentParser):
+    """Raises InputError, where the stock parser prints its usage and exits."""
+
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         self._negative_number_matcher = re.compile(r"-(\.?\d|inf$)")  # so that -200k is a value
@@ -24,6 +28,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def hertz(text: str) -> float:
+    """A number with an optional k, M or G, and an optional Hz."""
     match = re.fullmatch(
         r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*([kmg]?)(?:hz)?", text.lower()
     )
@@ -34,47 +39,85 @@ def hertz(text: str) -> float:
     return round(value, 6)
 
 
+class _Bare(float):
+    """A number that was written with no unit."""
+
+
+def rate(text: str) -> float:
+    """A sample rate, which `check_rate` then judges."""
+    return hertz(text) if text[-1:].isalpha() else _Bare(hertz(text))
+
+
+def check_rate(args: argparse.Namespace) -> None:
+    """Refuse a `--rate` that has lost its prefix, unless no result depends on it."""
+    given = getattr(args, "rate", None)
+    if isinstance(given, _Bare):
+        args.rate = float(given)
+        if 0 < given < MIN_BARE_RATE_HZ and not (
+            vars(args).get("per_window") or "any_rate" in args
+        ):
+            raise InputError(
+                f"--rate {given:g} is only {given:g} samples a second: write {given:g}M or "
+                f"{given:g}k, or if you mean it, {given:g}Hz"
+            )
+
+
 def edge(text: str) -> float:
+    """One end of a range: as `hertz`, or `inf` or `-inf`."""
     return float(text) if text in ("inf", "-inf") else hertz(text)
 
 
 def size(text: str) -> float:
+    """Bytes, as in 500M or 2GB."""
     return hertz(text.lower().removesuffix("b"))
 
 
 def count(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise argparse.ArgumentTypeError(f"cannot use {text!r}: give a whole number above 0")
+    """A whole number above 0."""
+    if not text.isdecimal() or not 0 < int(text[:20]) <= MAX_COUNT:
+        raise argparse.ArgumentTypeError(
+            f"cannot use {text!r}: give a whole number above 0, and under 4 billion"
+        )
     return int(text)
 
 
+def decibels(text: str) -> float:
+    """An SNR that floating point can hold."""
+    if not -150 <= (value := float(text)) <= 150:
+        raise argparse.ArgumentTypeError(f"cannot use {text!r}: give from -150 to 150 dB")
+    return value
+
+
 def positive(text: str) -> float:
+    """A finite number above 0."""
     if not 0 < (value := float(text)) < math.inf:
         raise argparse.ArgumentTypeError(f"cannot use {text!r}: give a number above 0")
     return value
 
 
 def patience(text: str) -> float:
+    """Seconds: also 0, or `inf`."""
     return float(text) if text in ("0", "inf") else positive(text)
 
 
 def seed(text: str) -> int:
+    """A whole number from 0."""
     return 0 if text == "0" else count(text)
 
 
 def add_source(parser: argparse.ArgumentParser, several: str = "") -> None:
+    """SOURCE, or with a help text `several` of them, and how to read each."""
     if several:
         parser.add_argument("sources", nargs="+", metavar="SOURCE", help=several)
     else:
-        parser.add_argument("source", metavar="SOURCE", help="an I/Q file, or - for standard input")
-    parser.add_argument(
-        "--rate", type=hertz, help="sample rate, such as 2.4M; wins over the file's"
-    )
+        parser.add_argument("source", metavar="SOURCE", help="a recording, or - for standard input")
+    parser.add_argument("--rate", type=rate, help="sample rate, such as 2.4M; wins over the file's")
     parser.add_argument("--freq", type=hertz, help="centre frequency; wins over the file's")
     parser.add_argument("--format", help="cf32, cs16, cs8, cu8, wav, sigmf…; else by extension")
 
 
 def add_live(parser: argparse.ArgumentParser) -> "argparse._ArgumentGroup":
+    """The options of radios and pipes. Gives their group."""
     sources = (
         "SOURCE may also be soapy:driver=NAME, rtl_tcp:HOST:PORT, zmq:tcp://HOST:PORT or"
         " zmq-pull:tcp://HOST:PORT"
@@ -105,16 +148,18 @@ def add_catalogue(parser: argparse.ArgumentParser) -> None:
 
 
 def add_model(parser: argparse.ArgumentParser, default: str) -> None:
+    """`--model`, whose help names this default, and `--device`."""
     parser.add_argument("--model", metavar="NAME_OR_PATH", help=f"default: {default}")
     parser.add_argument(
         "--device",
-        choices=["onnx", "cpu", "cuda"],
+        choices=["cpu", "cuda", "torch", "onnx"],
         default="onnx",
-        help="onnx is the fast CPU path (default); cpu and cuda run torch",
+        help="cpu, or onnx, is the fast path (default); torch runs the CPU slowly, as a reference",
     )
 
 
 def add_adapter(parser: argparse.ArgumentParser, default_way: str) -> None:
+    """The options of the language model."""
     add = parser.add_argument_group("language model").add_argument
     ways = f"measured runs a query on a scan; direct lets the model write boxes; {default_way}"
     add("--way", choices=["measured", "direct"], help=ways)
@@ -123,15 +168,18 @@ def add_adapter(parser: argparse.ArgumentParser, default_way: str) -> None:
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
+    """`--json`."""
     parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
 
 
 def add_out(parser: argparse.ArgumentParser, what: str) -> None:
+    """`--out`, whose help is `what`, and `--force`."""
     parser.add_argument("--out", type=Path, required=True, help=what)
     parser.add_argument("--force", action="store_true", help="replace it if it exists")
 
 
 def segments(args: argparse.Namespace) -> list["Segment"]:
+    """Open the file or pipe that `add_source` read."""
     from mstff.formats.sources import open_source
 
     return open_source(args.source, args.format, args.rate, args.freq)

@@ -30,7 +30,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--log", type=Path, action="append", default=[], help="add records to a .jsonl or .csv file"
     )
     add("--annotate", action="store_true", help="add them to the recording's .sigmf-meta")
-    add("--clips", type=Path, metavar="FOLDER", help="keep each signal's I/Q, as SigMF")
+    add("--clips", type=Path, metavar="FOLDER", help="keep each signal's samples, as a file")
+    formats = "sigmf (default), cu8, cs8, cs16, cf32 or wav; or demodulated, fm.s16 or am.s16"
+    add("--clip-format", metavar="EXTENSION", help=formats)
+    add("--clip-rate", type=options.hertz, metavar="RATE", help="default: to suit each signal")
     add("--quota", type=options.size, default=1e9, help="bytes in that folder (default: 1G)")
     address = "tcp://127.0.0.1:5590"
     add("--publish", nargs="?", const=address, metavar="ADDRESS", help=f"on ZeroMQ, at {address}")
@@ -79,6 +82,8 @@ def run(args: argparse.Namespace) -> None:
     )
     catalogue = load(args.catalogue)
     query.check_protocols(entry.name for entry in catalogue)
+    if not args.clips and (args.clip_format or args.clip_rate is not None):
+        raise InputError("--clip-format and --clip-rate need a folder: add --clips FOLDER")
     if query.needs_all and args.clips:
         raise InputError(
             "--clips cannot wait for the stream's end: drop it, or the rank or overlap"
@@ -106,19 +111,24 @@ def _outputs(args: argparse.Namespace, source: "Source") -> Iterator["Output"]:
     """Each is imported only if it is wanted, to keep start-up short."""
     from mstff.formats.outputs.log import Log
     from mstff.formats.outputs.stamp import Origin
+    from mstff.formats.sidecars import recording_at
+    from mstff.formats.sources import start_time_of
 
-    origin = Origin(args.source, clock=source.utc_s)
+    path, epoch_s = recording_at(Path(args.source)), None
+    if path.is_file() and (args.log or args.clips or args.publish):
+        epoch_s = start_time_of(path, args.format, args.rate)
+    origin = Origin(args.source, epoch_s, source.utc_s)
     if args.annotate:
         from mstff.formats.outputs.annotations import Annotations
 
-        if not Path(args.source).is_file():
+        if not path.is_file():
             raise InputError("only a file can be annotated: for a live source, use --log")
         yield Annotations(args.source, args.rate, args.freq, args.format)
-    yield from (Log(path, origin) for path in args.log)
+    yield from (Log(one, origin) for one in args.log)
     if args.clips:
         from mstff.formats.outputs.clips import Clips
 
-        yield Clips(args.clips, args.quota)
+        yield Clips(args.clips, args.quota, args.clip_format or "sigmf", args.clip_rate, origin)
     if args.publish:
         from mstff.formats.outputs.feed import Feed
 

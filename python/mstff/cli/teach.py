@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("paths", nargs="+", type=Path, metavar="FOLDER", help=sources)
     options.add_out(parser, "the model file to write")
     add("--name", help="teach this one class, from the captures or folders that are given")
-    add("--rate", type=options.hertz, help="of raw captures; WAV and SigMF give their own")
+    add("--rate", type=options.rate, help="of raw captures; WAV and SigMF give their own")
     add("--format", help="of raw captures; else by extension")
     add("--model", metavar="NAME_OR_PATH", help="the model to add to; default: as for scan")
     add("--seed", type=options.seed, default=0)

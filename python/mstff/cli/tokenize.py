@@ -3,6 +3,7 @@
 import argparse
 
 from mstff.cli import options
+from mstff.errors import escaped
 
 VERSION = 1
 
@@ -11,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_source(parser)
     options.add_model(parser, "air-batok")
     options.add_out(parser, "the .npz file to write")
-    parser.set_defaults(rate=1.0)  # tokens do not depend on it
+    parser.set_defaults(rate=1.0, any_rate=True)  # tokens do not depend on it
 
 
 def run(args: argparse.Namespace) -> None:
@@ -26,4 +27,5 @@ def run(args: argparse.Namespace) -> None:
     tokens = tokenizer(samples)
     with writing(args.out) as file:
         np.savez(file, tokens=tokens, samples=len(samples), version=VERSION)
-    print(f"{len(samples):,} samples as {len(tokens)} tokens of {tokens.shape[1]} in {args.out}")
+    out = escaped(str(args.out))
+    print(f"{len(samples):,} samples as {len(tokens)} tokens of {tokens.shape[1]} in {out}")

@@ -41,19 +41,21 @@ def runs_of(path: Path) -> list[Run]:
     with open(headers, "rb") as file:
         while header := _next_header(file, headers):
             run = _described(header, path)
-            length, time_s = int(_field(header, "bytes") or 0), _field(header, "rx_time") or 0
+            length, time_s = _field(header, "bytes") or 0, _field(header, "rx_time") or 0
+            if not 0 <= length < 1 << 62:
+                raise InputError(f"{headers} has a header that is damaged: cut the file there")
             if headers == path:
                 offset = file.tell()
-                file.seek(min(length, path.stat().st_size), 1)
+                file.seek(min(int(length), path.stat().st_size), 1)
             if not runs or run != runs[-1]._replace(spans=()) or time_s > due_s + GAP_S:
                 runs.append(run._replace(spans=(spans := [])))
             # A sink that is killed leaves its last length at 0.
             if not length and not _is_header(_peek(file)):
                 spans.append((offset, -1))
                 break
-            spans.append((offset, length))
-            offset += length
-            due_s = time_s + length / (run.channels * run.part.itemsize) / (run.rate_hz or math.inf)
+            spans.append((offset, int(length)))
+            offset += int(length)
+            due_s = time_s + length / run.frame_bytes / (run.rate_hz or math.inf)
     return runs
 
 

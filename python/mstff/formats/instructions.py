@@ -4,8 +4,11 @@ import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Annotated
 
-from mstff.errors import InputError
+import msgspec
+
+from mstff.errors import InputError, check_version
 from mstff.formats.atomic import writing
 from mstff.query import Job
 
@@ -18,12 +21,14 @@ NO_MATCH, BEYOND = "no match", "unanswerable"
 
 @dataclass(frozen=True)
 class Item:
+    """One question about a recording, with its answer."""
+
     recording: str  # SigMF, from the set's folder
     image: str  # likewise
     part: str  # training, validation or test: the same for all items of a recording
     job: Job
     kind: str  # the job, a type of grounding question, NO_MATCH or BEYOND
-    modality: str
+    modality: Annotated[str, msgspec.Meta(pattern=f"^({'|'.join(MODALITIES)})$")]
     query: str  # as the options of `mstff scan`
     plan: str
     question: str
@@ -32,38 +37,51 @@ class Item:
 
 @dataclass(frozen=True)
 class Instructions:
+    """The items in a folder, and the family of each class that they name."""
+
     folder: Path
     classes: dict[str, str]
     items: list[Item]
 
     def part(self, name: str) -> list[Item]:
+        """The items of one part, or of `all`."""
         return [item for item in self.items if name in (item.part, "all")]
 
     def save(self) -> None:
+        """Write the index."""
         head = {"version": VERSION, "items": len(self.items), "classes": self.classes}
         with writing(self.folder / INDEX) as file:
             lines: Iterable[dict] = [head, *map(asdict, self.items)]
             file.writelines(f"{json.dumps(line)}\n".encode() for line in lines)
 
 
+class _Head(msgspec.Struct):
+    items: int
+    classes: dict[str, str]
+
+
 def recognises(path: Path) -> bool:
+    """Whether this is a set's folder or its index."""
     return path.name == INDEX or (path / INDEX).is_file()
 
 
 def load(path: Path) -> Instructions:
+    """The set in this folder, or with this index."""
     index = path if path.name == INDEX else path / INDEX
     if not index.is_file():
         raise InputError(f"{index} is missing: make it with `mstff generate instructions`")
     if index.stat().st_size > MAX_BYTES:
         raise InputError(f"{index} is over 1 GiB: split the set")
     try:
-        head, *lines = map(json.loads, filter(bytes.strip, index.read_bytes().splitlines()))
-        version, count, classes = head["version"], head["items"], head["classes"]
-        items = [Item(**line) for line in lines] if version <= VERSION else []
-    except (ValueError, KeyError, TypeError) as error:
+        first, *lines = filter(str.strip, index.read_text("utf-8-sig").split("\n"))
+        fields = msgspec.json.decode(first, type=dict)
+        check_version(index, "set of instructions", fields.get("version"), VERSION)
+        head = msgspec.convert(fields, _Head, strict=False)
+        items = list(map(msgspec.json.Decoder(Item).decode, lines))
+    except InputError:
+        raise
+    except (msgspec.MsgspecError, ValueError, RecursionError) as error:
         raise InputError(f"{index} is damaged ({error}): generate it again") from error
-    if version > VERSION:
-        raise InputError(f"{index} is of version {version}: upgrade gr-mstff")
-    if len(items) != count:
-        raise InputError(f"{index} has {len(items)} of its {count} items: generate it again")
-    return Instructions(index.parent, classes, items)
+    if len(items) != head.items:
+        raise InputError(f"{index} has {len(items)} of its {head.items} items: generate it again")
+    return Instructions(index.parent, head.classes, items)

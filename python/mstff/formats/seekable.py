@@ -52,7 +52,7 @@ def open_seekable(
     runs = runs_of(Path(name), kind)[-len(segments) :]  # empty ones at the start were left out
     return [
         SeekableSegment(segment, run)
-        if run.layout == "iq" and kind not in READERS
+        if run.layout == "iq" and kind not in READERS and not run.opener
         else _spooled(segment)
         for segment, run in zip(segments, runs, strict=True)
     ]

@@ -28,16 +28,20 @@ def _opened(path: Path) -> Iterator[soundfile.SoundFile]:
 
 
 def run_of(path: Path) -> raw.Run:
-    """Its rate and layout. Two channels are I and Q only if they are lossless and differ."""
+    """Its rate and layout, as `frames_of` decodes it.
+
+    Two channels are I and Q only if they are lossless and differ.
+    """
     with _opened(path) as file:
-        rate_hz, channels = file.samplerate, file.channels
+        rate_hz, channels, length = file.samplerate, file.channels, file.frames
         lossless = file.subtype.startswith(("PCM", "FLOAT", "DOUBLE"))
     if channels > 2:
         raise InputError(f"{path} has {channels} channels: save one, or two for I and Q")
     layout: raw.Layout = "real" if channels == 1 else "twin"
     if channels == 2 and lossless:
         layout = raw.stereo_layout(islice(frames_of(path), raw.MAX_SILENT_CHUNKS))
-    return raw.Run(path, np.dtype(np.float32), rate_hz=rate_hz, layout=layout)
+    decoded = (0, length * channels * 4)
+    return raw.Run(path, np.dtype(np.float32), [decoded], rate_hz, layout=layout)
 
 
 def frames_of(path: Path) -> Iterator[raw.Frames]:

@@ -14,7 +14,7 @@ from mstff.errors import InputError, check_choice
 from mstff.models.batok import chunks
 from mstff.models.batok import config as batok_config
 from mstff.models.batok.network import BATok
-from mstff.models.file import Card, Model, Network
+from mstff.models.file import Card, Model, Network, blamed
 from mstff.models.mstffnet import config as mstffnet_config
 from mstff.models.mstffnet.network import MSTFFNet
 from mstff.models.mstffnet.widen import widen
@@ -44,7 +44,8 @@ def build(card: Card) -> MSTFFNet | BATok:
 def restore(model: Model) -> MSTFFNet | BATok:
     """A model's network with its weights, ready to classify."""
     network = build(model.card)
-    network.load_state_dict({name: torch.tensor(value) for name, value in model.weights.items()})
+    with blamed(model):
+        network.load_state_dict({name: torch.tensor(v) for name, v in model.weights.items()})
     return network.eval()
 
 

@@ -13,9 +13,9 @@ from mstff.dsp.windows import as_planes
 from mstff.errors import check_choice
 from mstff.models.batok import chunks
 from mstff.models.batok.config import Config
-from mstff.models.file import Model
+from mstff.models.file import Model, blamed
 
-DEVICES = ("onnx", "cpu", "cuda")
+DEVICES = ("cpu", "onnx", "cuda", "torch")  # the first two are the graph, the others torch
 BATCH_SAMPLES = 128 * 128  # keeps a batch's activations in the cache
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -32,11 +32,20 @@ class Engine(Protocol):
 def make_engine(model: Model, device: str = "onnx") -> Engine:
     """The engine for a `device`, which is one of `DEVICES`."""
     check_choice("device", device, DEVICES)
-    if device == "onnx":
-        return GraphEngine(model)
-    from mstff.classification.engines.eager import TorchEngine  # torch takes a second to import
+    engine: Engine
+    with blamed(model):
+        if device in ("cpu", "onnx"):
+            engine = GraphEngine(model)
+        else:
+            from mstff.classification.engines.eager import TorchEngine  # a second to import
 
-    return TorchEngine(model, device)
+            engine = TorchEngine(model, "cuda" if device == "cuda" else "cpu")
+        if model.path:  # a user's file, whose card and network may disagree
+            tone = np.exp(1j * np.arange(model.card.config.get("window_len", 1024)) ** 1.5)
+            logits = engine(tone.astype(np.complex64)[None])[0]
+            if logits.shape != (1, len(model.card.classes)) or not np.isfinite(logits).all():
+                raise ValueError("its network does not give a number for each class")
+    return engine
 
 
 @cache
@@ -94,7 +103,7 @@ class _Session:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        options.log_severity_level = 3
+        options.log_severity_level = 4
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         self._names = [one.name for one in self._session.get_inputs()]
 

@@ -32,10 +32,8 @@ class Outputs(NamedTuple):
 def collect(
     network: MSTFFNet | BATok, card: Card, dataset: Dataset, rows: Integers, device: torch.device
 ) -> Outputs:
-    """Run `network`, which `card` describes, on these rows of a data set."""
-    known = [spelling(label) for label in card.classes]
-    if missing := [name for name in dataset.classes if spelling(name) not in known]:
-        raise InputError(f"the model has no class {missing[0]}: train one with --data")
+    """Run `network`, which `card` describes, on these rows of a data set, of its own classes."""
+    known = {spelling(label): place for place, label in enumerate(card.classes)}
     if (length := card.config.get("window_len", dataset.window_len)) != dataset.window_len:
         raise InputError(
             f"the model reads {length} samples, not {dataset.window_len}: train one with --data"
@@ -49,6 +47,6 @@ def collect(
             logits, tokens = network(iq)
             snr_logits, features = logits[:, :0], tokens.mean(1)
         parts.append((logits.argmax(1), features, snr_logits.softmax(1)))
-    labels = np.array([known.index(spelling(name)) for name in dataset.classes])
+    labels = np.array([known.get(spelling(name), -1) for name in dataset.classes])
     columns = (torch.cat(column).cpu().numpy() for column in zip(*parts, strict=True))
     return Outputs(list(card.classes), labels[dataset.labels[rows]], dataset.snr_db[rows], *columns)

@@ -1,5 +1,6 @@
 """A report as Markdown."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -14,6 +15,9 @@ SECTIONS = {
 def markdown(report: Mapping[str, Any], figures: Iterable[str]) -> str:
     """The page, which shows each of the named `figures` from a PNG file beside it."""
     parts = ["# Evaluation", "Shares run from 0 to 1. `report.json` holds every figure."]
+    if left_out := report.get("classes_left_out"):
+        names = ", ".join(re.sub(r"([^\w -])", r"\\\1", name) for name in left_out)
+        parts.append(f"Windows of these classes are left out, since the model lacks them: {names}.")
     for key, title in SECTIONS.items():
         if key in report:
             rows = [row for row in report[key].items() if isinstance(row[1], int | float)]

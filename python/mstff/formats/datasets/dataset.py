@@ -1,22 +1,31 @@
 """A data set, whose windows may stay on disk, and its split."""
 
+import json
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from mstff.dsp.types import Integers, Reals, Samples
-from mstff.errors import InputError
+from mstff.errors import InputError, check_version, escaped
+from mstff.formats.archives import ANY_RATIO_BYTES
+from mstff.formats.schema import Count
 
 VERSION = 1
+MAX_ROWS, MAX_CLASSES, MAX_WINDOW_LEN = 10_000_000, 1000, 1 << 20  # RML2018: 2.6 million, 24, 1,024
+MAX_RATIO = 20  # of a set's size to its file's; noisy samples compress by under 5
+MAX_SNR_DB = 1000
 PARTS = ("training", "validation", "test")
 
 
 @dataclass(frozen=True)
 class Dataset:
+    """Labelled windows. `labels`, `snr_db` and `runs` have one entry for each."""
+
     take: Callable[[Integers], Samples]  # (rows, window_len), at the file's own scale
     classes: tuple[str, ...]
     labels: Integers
@@ -29,6 +38,7 @@ class Dataset:
 
     @cached_property
     def window_len(self) -> int:
+        """Samples in each window."""
         return self.take(np.zeros(1, int)).shape[1]
 
     def cells(self) -> list[Integers]:
@@ -53,6 +63,40 @@ class Dataset:
         return parts
 
 
-def check_version(about: dict[str, Any], path: Path) -> None:
-    if about["version"] > VERSION:
-        raise InputError(f"{path} is a data set of version {about['version']}: upgrade gr-mstff")
+class _About(msgspec.Struct):
+    version: int
+    classes: list[str] = msgspec.field(default_factory=list)
+    runs: list[Count] = msgspec.field(default_factory=list)
+
+
+def about_in(text: str | bytes, path: Path) -> dict[str, Any]:
+    """How we made the set at `path`, from the JSON that it holds."""
+    try:
+        about: dict[str, Any] = msgspec.convert(json.loads(text), dict[str, Any])
+        check_version(path, "data set", about.get("version"), VERSION)
+        msgspec.convert(about, _About)
+    except InputError:
+        raise
+    except (msgspec.ValidationError, ValueError, TypeError, RecursionError) as error:
+        raise InputError(f"{path} has a damaged note ({error}): generate it again") from error
+    return about
+
+
+def check_sizes(path: Path, rows: int, classes: int, length: int, size: int) -> None:
+    """Refuse, before it is read, a set that declares so many of each, and `size` bytes in all."""
+    if rows > MAX_ROWS or classes > MAX_CLASSES or length > MAX_WINDOW_LEN:
+        raise InputError(
+            f"{path} has {rows:,} windows of {length:,} samples in {classes:,} classes: give at"
+            f" most {MAX_ROWS:,}, {MAX_WINDOW_LEN:,} and {MAX_CLASSES:,}"
+        )
+    if size > max(ANY_RATIO_BYTES, MAX_RATIO * path.stat().st_size):
+        raise InputError(f"{path} declares {size:,} bytes, far more than it holds: fetch it again")
+
+
+def checked(dataset: Dataset, path: Path) -> Dataset:
+    """The set that was read from `path`, with names that are safe to print."""
+    if len(set(dataset.classes)) != len(dataset.classes) or not all(dataset.classes):
+        raise InputError(f"{path} has classes with no name, or the same name: rename them")
+    if not (np.abs(dataset.snr_db) < MAX_SNR_DB).all():
+        raise InputError(f"{path} has SNRs that are not numbers of decibels: fix them")
+    return replace(dataset, classes=tuple(map(escaped, dataset.classes)))

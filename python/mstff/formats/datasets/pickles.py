@@ -13,7 +13,7 @@ import numpy as np
 from mstff.dsp.windows import as_planes
 from mstff.errors import InputError
 from mstff.formats.atomic import writing
-from mstff.formats.datasets.dataset import VERSION, Dataset, check_version
+from mstff.formats.datasets.dataset import VERSION, Dataset, about_in, check_sizes
 
 NOTE = b"\nmstff "
 MALFORMED = (pickle.UnpicklingError, EOFError, ValueError, TypeError, LookupError, AttributeError)
@@ -68,22 +68,28 @@ class _Unpickler(pickle.Unpickler):
 
 
 def load(path: Path) -> Dataset:
+    """The set in this file. Nothing in the pickle is run."""
     try:
         with open(path, "rb") as file:
             stored = _Unpickler(file, encoding="bytes").load()
-            about = json.load(file) if file.read(len(NOTE)) == NOTE else {}
+            about = about_in(file.read(), path) if file.read(len(NOTE)) == NOTE else {}
         cells = _cells(stored)
         counts = [len(planes) for planes in cells.values()]
+        size, length = (
+            sum(one.nbytes for one in cells.values()),
+            next(iter(cells.values())).shape[2],
+        )
+        check_sizes(path, sum(counts), len({name for name, _ in cells}), length, size)
         runs = np.array(about.pop("runs", range(sum(counts))), int).reshape(sum(counts))
-    except (*MALFORMED, MemoryError, OverflowError) as error:
+    except InputError:
+        raise
+    except (*MALFORMED, MemoryError, OverflowError, RecursionError) as error:
         cut = isinstance(error, EOFError) or "truncated" in str(error)
         cause = "it is truncated" if cut else str(error).partition("\n")[0]
         raise InputError(f"{path} is not a RadioML pickle ({cause}): fetch it again") from error
-    if about:
-        check_version(about, path)
     names, snrs_db = zip(*cells, strict=True)
     classes, labels = np.unique(names, return_inverse=True)
-    windows = np.empty((sum(counts), next(iter(cells.values())).shape[2]), np.complex64)
+    windows = np.empty((sum(counts), length), np.complex64)
     for part, planes in zip(np.split(windows, np.cumsum(counts)), cells.values(), strict=False):
         part.real, part.imag = planes[:, 0], planes[:, 1]
     columns = np.repeat(labels, counts), np.repeat(snrs_db, counts), runs
@@ -107,6 +113,7 @@ def _cells(stored: object) -> dict[tuple[str, float], np.ndarray]:
 
 
 def save(dataset: Dataset, path: Path) -> None:
+    """Write a set in this layout."""
     stored, cells = {}, dataset.cells()
     for rows in cells:
         name, snr_db = dataset.classes[dataset.labels[rows[0]]], float(dataset.snr_db[rows[0]])
