@@ -60,13 +60,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ranks.add_argument(f"--{rank}", dest="rank", action="store_const", const=rank, help=note)
 
 
-def run(args: argparse.Namespace) -> None:
-    from mstff.api import load_model, scan_stream
-    from mstff.classification.classifier import SIGNAL_MODEL
-    from mstff.cli.sources import opened
-    from mstff.protocols.catalogue import load
-
-    query = Query(
+def query_of(args: argparse.Namespace) -> Query:
+    """The filters that the options ask for."""
+    return Query(
         labels=tuple(args.labels),
         families=tuple(args.families),
         band_hz=tuple(args.band),
@@ -80,6 +76,15 @@ def run(args: argparse.Namespace) -> None:
         min_snr_db=args.min_snr,
         min_confidence=args.min_confidence,
     )
+
+
+def run(args: argparse.Namespace) -> None:
+    from mstff.api import load_model, scan_stream
+    from mstff.classification.classifier import SIGNAL_MODEL
+    from mstff.cli.sources import opened
+    from mstff.protocols.catalogue import load
+
+    query = query_of(args)
     catalogue = load(args.catalogue)
     query.check_protocols(entry.name for entry in catalogue)
     if not args.clips and (args.clip_format or args.clip_rate is not None):

@@ -3,16 +3,19 @@
 import numpy as np
 
 from mstff.dsp.types import Reals, Samples
-from mstff.measurement.lines import Line, Periodogram
-from mstff.measurement.series import block_means, discriminator, loudest, power_of, smoothed
+from mstff.measurement.lines import Periodogram
+from mstff.measurement.series import TINY, block_means, discriminator, loudest, power_of, smoothed
 
 MIN_LEN, PEAK_LEN, MAX_LEN = 256, 8192, 1 << 16  # samples
 PEAK = 0.995  # the quantile that stands for a peak, which noise would exaggerate
 MAX_RIPPLE = 0.1  # variance of the power over its mean squared: FM at an SNR of 13 dB
 MIN_CARRIER = 0.5  # of the power, in the envelope's mean: less is a sideband or noise
+CARRIER_LEN = 65  # samples, over which the carrier's phase is averaged
+MIN_SWING = 4.0  # of the envelope, over that of noise, which then adds a tenth at most
 MIN_TONE_RATIO = 30.0  # of a line over its continuum
 PILOT_HZ, PILOT_TOLERANCE = 19e3, 2e-3
 PILOT_INDEX = 0.05, 0.7  # its deviation over its frequency: 0.36 by the standard
+MAX_PILOT_RIVAL = 0.2  # of its power
 CTCSS_HZ = (
     *(67.0, 69.3, 71.9, 74.4, 77.0, 79.7, 82.5, 85.4, 88.5, 91.5, 94.8, 97.4, 100.0, 103.5),
     *(107.2, 110.9, 114.8, 118.8, 123.0, 127.3, 131.8, 136.5, 141.3, 146.2, 151.4, 156.7),
@@ -27,7 +30,7 @@ CTCSS_DEVIATION_HZ = 100.0, 1200.0  # hum has less, and a whistle more
 def ripple(samples: Samples, rate_hz: float) -> float:
     """The variance of the power over its mean squared: 0 for FM or FSK, and 1 for noise."""
     power = power_of(loudest(samples, PEAK_LEN))
-    return float(power @ power) * len(power) / (float(power.sum()) ** 2 + 1e-20) - 1
+    return float(power @ power) * len(power) / (float(power.sum()) ** 2 + TINY) - 1
 
 
 def am_depth(samples: Samples, rate_hz: float) -> float | None:
@@ -35,11 +38,15 @@ def am_depth(samples: Samples, rate_hz: float) -> float | None:
     samples = loudest(samples, MAX_LEN)
     if len(samples) < MIN_LEN:
         return None
-    carrier = power_of(block_means(samples, min(max(round(rate_hz / 200), 16), 64))).mean()
-    if carrier <= MIN_CARRIER * power_of(samples).mean():
+    carrier = smoothed(samples, CARRIER_LEN)
+    if power_of(carrier).mean() <= MIN_CARRIER * power_of(samples).mean():
         return None
-    envelope = np.abs(samples)
-    return min(_swing(envelope) / float(envelope.mean()), 1.0)
+    # Noise alone moves the part in quadrature with the carrier, and moves the other as much.
+    turned = samples[CARRIER_LEN // 2 :][: len(carrier)] * carrier.conj() / (np.abs(carrier) + TINY)
+    swing, noise = _swing(turned.real), _swing(turned.imag)
+    if swing <= MIN_SWING * noise:
+        return None
+    return min((swing**2 - noise**2) ** 0.5 / float(turned.real.mean()), 1.0)
 
 
 def fm_deviation(samples: Samples, rate_hz: float) -> float | None:
@@ -82,15 +89,17 @@ def pilot(samples: Samples, rate_hz: float, near_hz: float = PILOT_HZ) -> float 
     if rate_hz < 2.4 * near_hz or len(samples) < MIN_LEN:
         return None
     stride = max(int(rate_hz / near_hz / 5), 1)
-    line: Line | None = None
     for length in PEAK_LEN, MAX_LEN:
         audio = block_means(discriminator(loudest(samples, length)), stride)
         middle = near_hz * stride / rate_hz
-        line = Periodogram(audio).strongest(0.9 * middle, 1.1 * middle, MIN_TONE_RATIO)
+        spectrum = Periodogram(audio)
+        line = spectrum.strongest(0.9 * middle, 1.1 * middle, MIN_TONE_RATIO)
         if line and abs(line.frequency - middle) <= PILOT_TOLERANCE * middle + 0.1 / len(audio):
             share = line.power**0.5 / len(audio) * rate_hz / np.pi / near_hz
             hz = line.frequency / stride * rate_hz
-            return hz if PILOT_INDEX[0] < share < PILOT_INDEX[1] else None
+            # Packets that repeat make many lines, but a broadcast keeps its pilot's band clear.
+            alone = not spectrum.has_rival(line, 0.85 * middle, 1.15 * middle, MAX_PILOT_RIVAL)
+            return hz if alone and PILOT_INDEX[0] < share < PILOT_INDEX[1] else None
         if len(samples) <= length:
             break
     return None

@@ -11,7 +11,7 @@ from mstff.dsp.types import Reals, Samples
 from mstff.measurement.lines import vertex
 from mstff.measurement.series import TINY, loudest, power_of
 
-MAX_LEN = 1 << 16  # samples
+MAX_LEN = 1 << 17  # samples
 SPREADING_FACTORS = range(6, 13)
 LAGS = 24, 96, 384, 1536  # samples: each suits symbols of about 8 to 32 times its length
 MIN_LINE = 4.0  # of the lag product's line over its mean spectrum
@@ -24,7 +24,7 @@ MIN_AGREEMENT = 0.3  # of neighbouring windows, in which the tone moves on as th
 class Chirp(NamedTuple):
     bandwidth_hz: float
     spreading_factor: int
-    jumps: int  # between cyclic shifts, which carry the data: a radar has none
+    jumps: int  # of different sizes, between cyclic shifts: a sweeper has one at most
 
     @property
     def symbol_rate_hz(self) -> float:
@@ -60,8 +60,11 @@ def chirp(samples: Samples, rate_hz: float) -> Chirp | None:
         if factor in SPREADING_FACTORS:
             bandwidth = (abs(slope) * 2**factor) ** 0.5
             shifts = np.diff((frequency - slope * hop * np.arange(len(focus)))[clear]) / bandwidth
-            jumps = np.abs(shifts - np.rint(shifts)) > 1.5 / length / bandwidth
-            return Chirp(bandwidth * rate_hz, factor, int(jumps.sum()))
+            shifts = np.sort(shifts - np.rint(shifts))
+            resolution = 1.5 / length / bandwidth
+            shifts = shifts[np.abs(shifts) > resolution]
+            jumps = np.count_nonzero(np.diff(shifts, prepend=-1) > resolution)
+            return Chirp(bandwidth * rate_hz, factor, int(jumps))
     return None
 
 

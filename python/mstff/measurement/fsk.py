@@ -3,12 +3,18 @@
 from typing import NamedTuple
 
 from mstff.dsp.types import Samples
-from mstff.measurement.symbol_rate import fsk_rate, linear_rate, staggered_rate, tone_rate
-from mstff.measurement.tones import Tones, tones
+from mstff.measurement.symbol_rate import (
+    fsk_rate,
+    linear_rate,
+    lone_fsk_rate,
+    staggered_rate,
+    tone_rate,
+)
+from mstff.measurement.tones import MAX_SYMBOLS, Tones, tones
 
 AGREEMENT = 0.003  # two estimates this close, as a share, are one
-MAX_CHANGES = 0.97  # more is a sine wave that is read at its peaks
-MIN_SYMBOLS = 1 / 16  # a sample. Narrow FSK has about a quarter; frames make slower lines
+MAX_CHANGES = 0.94  # more is a sine wave that is read at its peaks
+MIN_RATE = 1 / 16  # symbols a sample. Narrow FSK has about a quarter; frames make slower lines
 
 
 class Fsk(NamedTuple):
@@ -23,7 +29,7 @@ def open_eye(samples: Samples, rate_hz: float) -> Fsk | None:
 
 
 def fsk(samples: Samples, rate_hz: float) -> Fsk | None:
-    """A rate at which the eye is open, or else one on which two different estimators agree."""
+    """A rate at which the eye is open, or else on which two estimators agree, or a lone line."""
     found: list[float] = []
     for estimate in fsk_rate, linear_rate, staggered_rate, tone_rate:
         if not (hz := estimate(samples, rate_hz)):
@@ -32,14 +38,18 @@ def fsk(samples: Samples, rate_hz: float) -> Fsk | None:
             return opened
         multiples = (1, 2, 3, 4) if estimate is tone_rate else (1,)
         agrees = any(abs(other / hz / k - 1) < AGREEMENT for other in found for k in multiples)
-        if agrees and (estimate is tone_rate or hz > MIN_SYMBOLS * rate_hz):
+        if agrees and (estimate is tone_rate or hz > MIN_RATE * rate_hz):
             return Fsk(hz, None)
         found.append(hz)
-    return None
+    hz = lone_fsk_rate(samples, rate_hz) if found else None
+    return Fsk(hz, None) if hz and hz > MIN_RATE * rate_hz else None
 
 
 def _opened(samples: Samples, rate_hz: float, symbol_rate_hz: float) -> Fsk | None:
     eye = tones(samples, rate_hz, symbol_rate_hz)
+    if eye and eye.changes > MAX_CHANGES:  # a long preamble, perhaps, with data after it
+        samples = samples[-round(MAX_SYMBOLS * rate_hz / symbol_rate_hz) :]
+        eye = tones(samples, rate_hz, symbol_rate_hz)
     if not eye or eye.changes > MAX_CHANGES:
         return None
     if eye.held > 1:

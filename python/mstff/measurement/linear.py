@@ -5,7 +5,7 @@ import scipy.fft
 
 from mstff.dsp.types import Samples
 from mstff.measurement.series import TINY, loudest, power_of, smoothed, symbol_means
-from mstff.measurement.symbol_rate import linear_rate
+from mstff.measurement.symbol_rate import fsk_rate
 
 MAX_LEN = 1 << 14  # samples
 MIN_LINE_RATIO = 30.0  # of an M-th power's line over the bins around it
@@ -49,7 +49,7 @@ def residual_carrier_rate(samples: Samples, rate_hz: float) -> float | None:
     carrier = smoothed(samples, 129)
     if (
         not CARRIER_SHARE[0]
-        < np.median(power_of(carrier)) / power_of(samples).mean()
+        < np.median(power_of(carrier)) / (power_of(samples).mean() + TINY)
         < CARRIER_SHARE[1]
     ):
         return None
@@ -60,4 +60,6 @@ def residual_carrier_rate(samples: Samples, rate_hz: float) -> float | None:
         return None
     if (across**2).mean() > MAX_KURTOSIS * across.mean() ** 2:
         return None
-    return linear_rate(turned.imag.astype(np.complex64), rate_hz)
+    return fsk_rate(
+        samples.astype(np.complex64), rate_hz
+    )  # from the instants at which the phase moves

@@ -6,18 +6,21 @@ import numpy as np
 import scipy.fft
 
 from mstff.dsp.types import Reals, Samples
+from mstff.measurement.analogue import ripple
 from mstff.measurement.lines import vertex
 from mstff.measurement.series import TINY, block_means, loudest, power_of
 
 MAX_LEN = 1 << 17  # samples
 MIN_LAG = 48  # samples: no OFDM has fewer subcarriers at one sample for each
-MIN_PEAK_RATIO = 17.0  # of the autocorrelation's power over that of the lags around it
+MIN_PEAK_RATIO = 11.0  # of the autocorrelation's power over that of the lags around it
 MAX_PEAKS = 8  # pilots and preambles make peaks too
 PREFIXES = 1 / 40, 0.8  # the shortest and the longest, as shares of the useful time
 HARMONICS = 8
 MIN_COMB = 5.0  # the mean power at the symbol rate's harmonics, over the continuum
+MIN_RIPPLE = 0.15  # a steady envelope is no OFDM, whatever repeats in it
+CELLULAR_HZ = 15e3, 30e3  # spacings that are always tried: one burst makes too weak a peak
 MIN_PULSE = 0.03  # of the first harmonic's power over the mean's: 1 if the clock never slips
-MIN_SHARE = 0.3  # of the agreement that a clean prefix would give: an SNR of -4 dB
+MIN_SHARE = 0.2  # of the agreement that a clean prefix would give: an SNR of -6 dB
 SPUR_RATIO = 8.0  # a bin this far over its neighbours is a spur, which correlates at every lag
 
 
@@ -41,8 +44,11 @@ def numerology(samples: Samples, rate_hz: float) -> Numerology | None:
     samples = loudest(samples, MAX_LEN)
     if len(samples) < 16 * MIN_LAG:
         return None
+    if ripple(samples - samples.mean(), rate_hz) < MIN_RIPPLE:
+        return None
     samples, correlation = whitened(samples, len(samples) // 4)
-    for lag in _peaks(correlation):
+    cellular = [rate_hz / hz for hz in CELLULAR_HZ if MIN_LAG <= rate_hz / hz < len(correlation)]
+    for lag in [*_peaks(correlation), *cellular]:
         if symbol_len := _symbol_len(samples, round(lag)):
             return Numerology(rate_hz / lag, (symbol_len - lag) / rate_hz)
     return None
@@ -58,7 +64,10 @@ def whitened(samples: Samples, lags: int, flatten: bool = True) -> tuple[Samples
     power = power_of(spectrum).reshape(64, -1)
     floor = np.median(power[:, :: max(size >> 13, 1)], axis=1, keepdims=True)
     floor = np.maximum(floor, 0.1 * np.quantile(floor, 0.85)) + np.float32(TINY)
-    gain = np.where(power > SPUR_RATIO * floor, 0, 1 / floor if flatten else 1).astype(np.float32)
+    beside = np.maximum(np.roll(floor, 1), np.roll(floor, -1))  # a band's edge is no spur
+    gain = np.where(
+        power > SPUR_RATIO * np.maximum(floor, beside), 0, 1 / floor if flatten else 1
+    ).astype(np.float32)
     correlation = power_of(scipy.fft.rfft((power * gain).ravel()) / np.float32(size))
     clean = scipy.fft.ifft(spectrum * np.sqrt(gain).ravel(), norm="ortho")
     return clean[: len(samples)], correlation[:lags]
@@ -76,10 +85,12 @@ def _peaks(correlation: Reals) -> list[float]:
             first + np.flatnonzero(tops & (part > correlation[first + 1 : stop + 1]))
         ).tolist()
         first = stop
-    found.sort(key=lambda lag: -correlation[lag])
-    return [
-        lag + vertex(*np.sqrt(correlation[lag - 1 : lag + 2]).tolist()) for lag in found[:MAX_PEAKS]
-    ]
+    apart: list[int] = []
+    for lag in sorted(found, key=lambda lag: -correlation[lag])[: 8 * MAX_PEAKS]:
+        if all(abs(lag / stronger - 1) > PREFIXES[0] for stronger in apart):  # else it is an echo
+            apart.append(lag)
+    heights = np.sqrt(correlation)
+    return [lag + vertex(*heights[lag - 1 : lag + 2].tolist()) for lag in apart[:MAX_PEAKS]]
 
 
 def lag_products(samples: Samples, lag: int) -> tuple[Samples, int]:

@@ -9,8 +9,10 @@ from mstff.measurement.series import TINY, correlation_len, level_of, loudest, s
 
 MAX_LEN = 1 << 17  # samples
 MIN_PULSES = 6
-MAX_OFF_LEVEL = 0.4  # of the amplitude while on: a carrier that dips less is not keyed
+MAX_OFF_LEVEL = 0.45  # of the amplitude while on: a carrier that dips less is not keyed
 MAX_UNDECIDED = 0.3  # of the time on: spent between the two thresholds
+SMOOTHING = 0.15, 0.5, 1.0  # shares of the envelope's correlation time, tried in turn
+MAX_GLITCHES = 0.03  # of the widths: more call for more smoothing
 CLUSTER_STEP = 1.18  # sorted widths further apart than this ratio are of different kinds
 MIN_CLUSTER = 0.08  # of the widths: rarer ones are sync pulses, or the gaps between packets
 MAX_OFF_GRID = 0.13  # chips, root mean square. Widths with no grid give 0.29
@@ -36,13 +38,16 @@ def keying(samples: Samples, rate_hz: float) -> Keying | None:
     envelope = np.abs(loudest(samples, MAX_LEN))
     if len(envelope) < 8 * MIN_PULSES:
         return None
-    longest = correlation_len(envelope - envelope.mean())
-    for length in dict.fromkeys([max(round(longest * share), 1) for share in (0.15, 0.6)]):
-        edges = _edges(smoothed(envelope, length))
-        if edges is not None:
-            widths = np.diff(edges) / rate_hz
-            return Keying(widths[::2], widths[1::2])
-    return None
+    rough = smoothed(envelope, 4)
+    typical = correlation_len(rough - rough.mean())
+    found = None
+    for length in dict.fromkeys(max(round(typical * share), 1) for share in SMOOTHING):
+        if (edges := _edges(smoothed(envelope, length))) is not None:
+            widths = np.diff(edges)
+            found = Keying(widths[::2] / rate_hz, widths[1::2] / rate_hz)
+            if np.mean(widths < 0.3 * np.quantile(widths, 0.4)) < MAX_GLITCHES:
+                break
+    return found
 
 
 def _edges(envelope: Reals) -> Reals | None:

@@ -10,7 +10,6 @@ from mstff.dsp.types import Reals, Samples
 from mstff.measurement.lines import Line, Periodogram, vertex
 from mstff.measurement.series import (
     TINY,
-    block_means,
     correlation_len,
     discriminator,
     loudest,
@@ -24,7 +23,7 @@ MIN_RATIO = 15.0  # of a line over its continuum, plus the logarithm of the bins
 SURE_RATIO = 45.0  # a line this clear needs no longer look
 MIN_SYMBOLS = 20
 HALF_CORRELATION = 0.57  # symbols at which a Nyquist or square pulse's autocorrelation halves
-MIN_CLOCK_SYMBOLS, CLOCK_RATIO = 1500, 7.0  # so many make a line of far more, at any usable SNR
+MAX_LIKENESS = 0.2  # the autocorrelation at one symbol: 0 for random data, 0.5 at a harmonic
 MAX_HARMONIC = 8
 FUNDAMENTAL_SHARE = 0.6  # of a harmonic's power. Manchester's line at half its chip rate has 0.11
 
@@ -40,6 +39,14 @@ def linear_rate(samples: Samples, rate_hz: float) -> float | None:
 def fsk_rate(samples: Samples, rate_hz: float) -> float | None:
     """Symbols a second of FSK at any index, from the instants at which its frequency moves."""
     return _looking_longer(_fsk_line, samples, rate_hz)
+
+
+def lone_fsk_rate(samples: Samples, rate_hz: float) -> float | None:
+    """As `fsk_rate`, but only from a clear line with no other near it, which needs no check."""
+    if len(samples) < MIN_SAMPLES:
+        return None
+    line = _fsk_line(loudest(samples, MAX_LEN), SURE_RATIO, alone=True)
+    return line.frequency * rate_hz if line else None
 
 
 def _looking_longer(
@@ -64,18 +71,24 @@ def _threshold(count: int) -> float:
 
 def _linear_line(samples: Samples, min_ratio: float) -> Line | None:
     # The main lobe tells the rate within a third, which leaves no room for a harmonic.
-    guess = HALF_CORRELATION / correlation_len(samples - samples.sum() / len(samples))
+    centred = samples - samples.sum() / len(samples)
+    guess = HALF_CORRELATION / correlation_len(centred)
     lag = max(round(0.3 / guess), 1)
     if guess * len(samples) < MIN_SYMBOLS:
         return None
     spectrum = Periodogram(power_of(samples[lag:] - samples[:-lag]))
-    line = spectrum.strongest(0.7 * guess, 1.5 * guess, min_ratio)
-    if line and lag > 1:  # square pulses, whose main lobe noise can widen
-        return _fundamental(spectrum, line, min_ratio)
-    return line
+    low, high = 0.7 * guess, 1.5 * guess
+    if not (line := spectrum.strongest(low, high, min_ratio, by_ratio=True)):
+        return None
+    # Unless noise widens the lobe of square pulses. Then one symbol seems to be like the next.
+    step = round(1 / line.frequency)
+    likeness = np.vdot(centred[:-step], centred[step:]).real / np.vdot(centred, centred).real
+    if likeness > MAX_LIKENESS:
+        line = _fundamental(spectrum, line, min_ratio)
+    return None if spectrum.has_rival(line, 0.6 * line.frequency, 1.7 * line.frequency) else line
 
 
-def _fsk_line(samples: Samples, min_ratio: float) -> Line | None:
+def _fsk_line(samples: Samples, min_ratio: float, alone: bool = False) -> Line | None:
     frequency = discriminator(samples)
     frequency -= frequency.sum() / len(frequency)
     phase = running_sum(frequency)
@@ -88,6 +101,8 @@ def _fsk_line(samples: Samples, min_ratio: float) -> Line | None:
         low = max(0.14 / reach, MIN_SYMBOLS / len(thinned))
         if line := spectrum.strongest(low, min(1.25 / reach, 0.48), min_ratio):
             line = _fundamental(spectrum, line, min_ratio)
+            if alone and spectrum.has_rival(line, 0.3 * line.frequency, 1.8 * line.frequency):
+                return None
             return line._replace(frequency=line.frequency / stride)
     return None
 
@@ -109,26 +124,6 @@ def _fundamental(spectrum: Periodogram, line: Line, min_ratio: float) -> Line:
     return line
 
 
-def may_have_clock(samples: Samples, rate_hz: float, symbol_rate_hz: float) -> bool:
-    """False if a long signal shows no line at all at `symbol_rate_hz`. It is a quick test."""
-    symbol_len = rate_hz / symbol_rate_hz
-    if len(samples) < MIN_CLOCK_SYMBOLS * symbol_len or symbol_len < 2.1:
-        return True
-    if symbol_len < 8:
-        lag = max(round(0.3 * symbol_len), 1)
-        return _line_at(power_of(samples[lag:] - samples[:-lag]), 1 / symbol_len)
-    stride = int(symbol_len / 4)
-    frequency = block_means(discriminator(samples), stride)
-    slope = block_means(power_of(samples[stride:] - samples[:-stride]), stride)
-    moved = np.diff(frequency[1:] + frequency[:-1]) ** 2
-    return any(_line_at(series, stride / symbol_len) for series in (moved, slope))
-
-
-def _line_at(feature: Reals, frequency: float) -> bool:
-    reach = 0.001 * frequency + 2 / len(feature)
-    return bool(Periodogram(feature).strongest(frequency - reach, frequency + reach, CLOCK_RATIO))
-
-
 def staggered_rate(samples: Samples, rate_hz: float) -> float | None:
     """Bits a second of MSK, GMSK or offset QPSK, whose square has two lines that far apart."""
     if len(samples) < MIN_SAMPLES:
@@ -139,7 +134,10 @@ def staggered_rate(samples: Samples, rate_hz: float) -> float | None:
     near = np.arange(-64, 65)
     peaks = []
     for first, stop in (size // 24, size // 2), (-size // 2, -size // 24):
-        peak = first + int(squared.take(np.arange(first, stop)).argmax())
+        side = squared.take(np.arange(first, stop))
+        peak = first + int(side.argmax())
+        if not side.any() or np.ptp(np.flatnonzero(side > side.max() / 2)) > 8 + len(side) // 200:
+            return None  # one of many, which repeated packets make
         around, own = (
             p.take(k + near, mode="wrap") for p, k in ((squared, peak), (plain, peak // 2))
         )

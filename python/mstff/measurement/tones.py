@@ -64,9 +64,12 @@ def tones(samples: Samples, rate_hz: float, symbol_rate_hz: float) -> Tones | No
         if fit := _fit(eye[on], number):
             spacing, changed = fit
             deviation_hz = spacing / (2 * half) * (number - 1) / 2 * rate_hz / (2 * np.pi)
-            changes = np.count_nonzero(changed) / len(changed)
-            suspect = changes < 0.75 * (1 - 1 / number)
-            held = _held(np.flatnonzero(on)[1:][changed]) if suspect else 1
+            kept = np.flatnonzero(on)
+            adjacent = kept[1:] - kept[:-1] == 1
+            changed &= adjacent
+            changes = np.count_nonzero(changed) / max(np.count_nonzero(adjacent), 1)
+            suspect = 0 < changes < 0.75 * (1 - 1 / number)
+            held = _held(kept[1:][changed]) if suspect else 1
             return Tones(number, deviation_hz, changes, held)
     return None
 

@@ -26,7 +26,7 @@ class Protocol:
     """One entry. Its rate and width make a signal a candidate, and its check makes the name."""
 
     name: str
-    modulation: str  # a class, or a family where the protocol has several
+    modulation: tuple[str, ...]  # classes or families. The first stands unless another was seen
     bandwidth_hz: tuple[float, ...]  # the lowest and highest 99% width, as measured
     check: Check
     symbol_rate_hz: tuple[float, ...] = ()
@@ -36,14 +36,15 @@ class Protocol:
     def __post_init__(self) -> None:
         require(self.name.strip() and self.name.isprintable(), "name must be printable text")
         choices = dict.fromkeys([*MODULATIONS, *MODULATIONS.values()])
-        require(self.modulation in choices, f"modulation must be one of {', '.join(choices)}")
+        known = self.modulation and set(self.modulation) <= set(choices)
+        require(known, f"modulation must be among {', '.join(choices)}")
         widths = self.bandwidth_hz
         require(len(widths) == 2 and widths[0] < widths[1], "bandwidth_hz must be [low, high]")
 
     @property
-    def family(self) -> str:
-        """Of its modulation."""
-        return MODULATIONS.get(self.modulation, self.modulation)
+    def families(self) -> list[str]:
+        """Of each modulation."""
+        return [MODULATIONS.get(label, label) for label in self.modulation]
 
 
 Catalogue = tuple[Protocol, ...]

@@ -9,7 +9,7 @@ from mstff.classes import FAMILIES, MODULATIONS, UNKNOWN
 from mstff.classification.decision import Verdict
 from mstff.dsp.types import Samples
 from mstff.protocols.catalogue import Catalogue, Protocol, default
-from mstff.protocols.checks.evidence import Match
+from mstff.protocols.checks.evidence import CERTAIN, Match
 from mstff.protocols.findings import TWO_TONES, Finding, Signal, measure
 from mstff.protocols.probe import Probe
 from mstff.records import NO_PARAMETERS, Parameters, Record
@@ -22,6 +22,7 @@ MEASURED, CONFIRMED = (
 MIN_SYMBOLS = 16  # for a check to be tried
 MIN_SYMBOL_LEN = 0.9  # samples
 SAME_RATE = 5e-4  # a share
+MAX_TELEGRAPH_HZ = 250.0
 RATE_DIGITS, DIGITS = 6, 4  # significant
 
 
@@ -64,12 +65,14 @@ def describe(
     if len(samples) < MIN_SAMPLES or not 0 < np.vdot(samples, samples).real < np.inf:
         return Description(verdict)
     signal = Signal(Probe(samples, rate_hz), bandwidth_hz, verdict)
-    finding, confidence, name = measure(signal), MEASURED, None
-    if confirmed := _best(list(_confirmations(signal, finding, catalogue or default())), verdict):
-        finding, confidence = _merged(finding, confirmed, verdict), CONFIRMED
-        name = confirmed.protocol.name
+    finding, name = measure(signal), None
+    verdict = _corrected(verdict, finding.label, MEASURED)
+    if found := list(_confirmations(signal, finding, catalogue or default())):
+        best = max(found, key=lambda one: one.match.bits - one.protocol.check.min_bits)
+        finding, name = _merged(finding, best, verdict), best.protocol.name
+        verdict = _corrected(verdict, finding.label, CONFIRMED)
     return Description(
-        _corrected(verdict, finding.label, confidence),
+        verdict,
         finding.symbol_rate_hz and _rounded(finding.symbol_rate_hz, RATE_DIGITS),
         Parameters({key: _rounded(value, DIGITS) for key, value in finding.parameters.items()}),
         name,
@@ -80,76 +83,58 @@ def _confirmations(
     signal: Signal, finding: Finding, catalogue: Catalogue
 ) -> Iterator[Confirmation]:
     probe, width_hz = signal.probe, signal.bandwidth_hz
+    sure = None
     for entry in catalogue:
+        if sure and entry.name != sure:
+            return
         if not entry.bandwidth_hz[0] <= width_hz <= entry.bandwidth_hz[1]:
             continue
-        if finding.label == "OOK" and entry.family not in ("ASK", "AM"):
+        if finding.label == "OOK" and entry.families[0] not in ("ASK", "AM"):
             continue
-        if finding.label in ("4FSK", "MFSK") and entry.modulation in TWO_TONES:
+        if finding.label in ("4FSK", "MFSK") and entry.modulation[0] in TWO_TONES:
             continue
         for hz in _rates(entry, finding):
             if hz and not MIN_SYMBOL_LEN <= probe.rate_hz / hz <= len(probe.samples) / MIN_SYMBOLS:
                 continue
             if (match := entry.check(probe, hz)) and match.bits >= entry.check.min_bits:
+                sure = entry.name if match.bits >= CERTAIN + entry.check.min_bits else sure
                 yield Confirmation(entry, match, hz)
 
 
 def _rates(entry: Protocol, finding: Finding) -> list[float]:
     """The symbol rates at which to try `entry`: 0 if it needs none, and none if it is ruled out."""
-    measured = finding.symbol_rate_hz
+    measured, nominal = finding.symbol_rate_hz, list(entry.symbol_rate_hz)
     if not entry.check.needs_rate:
-        return [0.0] if not finding.settled or finding.label == entry.modulation else []
+        return [0.0] if not finding.settled or finding.label in entry.modulation else []
     if not measured:
-        return [] if finding.settled else list(entry.symbol_rate_hz)
-    for hz in entry.symbol_rate_hz:
-        if abs(measured / hz - 1) <= entry.rate_tolerance:
-            # A frame's own lines may draw the estimate aside.
-            return (
-                [measured, hz]
-                if SAME_RATE < abs(measured / hz - 1) < 10 * SAME_RATE
-                else [measured]
-            )
-    if not finding.settled or (getattr(entry.check, "carrier", None) and finding.label):
-        return list(entry.symbol_rate_hz)
-    # Stop bits of one and a half make a line at twice the rate.
-    return [hz for hz in entry.symbol_rate_hz if abs(measured / hz / 2 - 1) <= 0.004]
-
-
-def _best(found: list[Confirmation], verdict: Verdict) -> Confirmation | None:
-    """The name with most evidence. Of its entries, one of the network's family is preferred."""
-    if not found:
-        return None
-    name = max(found, key=lambda one: one.match.bits - one.protocol.check.min_bits).protocol.name
-    named = [one for one in found if one.protocol.name == name]
-    return max(
-        named,
-        key=lambda one: (
-            one.protocol.modulation == verdict.label,
-            one.protocol.family == verdict.family,
-            one.match.bits,
-        ),
-    )
+        return [] if finding.settled else nominal
+    # Half a stop bit or an idle pattern misleads the estimate, and slow signals cost little.
+    slow = measured < MAX_TELEGRAPH_HZ
+    for hz in nominal:
+        if (error := abs(measured / hz - 1)) <= entry.rate_tolerance:
+            doubted = SAME_RATE < error < 10 * SAME_RATE  # a frame's own lines lie close by
+            return [*(other for other in nominal if (doubted if other == hz else slow)), measured]
+    # A subcarrier's tones can pass for FSK, but not for PSK.
+    tones = getattr(entry.check, "carrier", None) and finding.label in TWO_TONES
+    if slow or tones or not finding.settled:
+        return nominal
+    return [
+        hz for hz in nominal if abs(measured / hz / max(round(measured / hz), 1) - 1) < SAME_RATE
+    ]
 
 
 def _merged(finding: Finding, confirmed: Confirmation, verdict: Verdict) -> Finding:
+    """What the protocol settles, with those of the measurements that agree with it."""
     entry, match, tried_hz = confirmed
-    label = finding.label or verdict.label
-    agreed = (
-        FAMILIES.get(finding.label, finding.label) if finding.label else verdict.family
-    ) == entry.family
-    fits = entry.modulation == entry.family or (
-        label in TWO_TONES and entry.modulation in TWO_TONES
-    )
+    agreed = verdict.family in entry.families
+    label = entry.modulation[entry.families.index(verdict.family) if agreed else 0]
+    if verdict.label in entry.modulation or (label in TWO_TONES and verdict.label in TWO_TONES):
+        label = verdict.label
     hz = match.symbol_rate_hz or tried_hz or None
     if getattr(entry.check, "sync_rate_hz", 0) and hz != finding.symbol_rate_hz:
         hz = None  # its sync word says nothing of the rate of its data
-    same = not finding.symbol_rate_hz or not hz or abs(finding.symbol_rate_hz / hz - 1) < 0.02
-    kept = finding.parameters if agreed and (same or "tones" in finding.parameters) else {}
-    return Finding(
-        label if agreed and fits and label != UNKNOWN else entry.modulation,
-        hz,
-        {**kept, **match.parameters},
-    )
+    kept = finding.parameters if agreed else {}
+    return Finding(label, hz, {**kept, **match.parameters})
 
 
 def _corrected(verdict: Verdict, label: str | None, confidence: float) -> Verdict:

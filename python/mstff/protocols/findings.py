@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from mstff.classification.decision import Verdict
 from mstff.measurement import analogue, linear, pulses
 from mstff.measurement.chirp import chirp
 from mstff.measurement.fsk import Fsk, fsk, open_eye
-from mstff.measurement.ofdm import numerology, whitened
+from mstff.measurement.ofdm import CELLULAR_HZ, numerology, whitened
 from mstff.measurement.series import loudest
 from mstff.measurement.symbol_rate import MAX_LEN, linear_rate, staggered_rate
 from mstff.protocols.probe import Probe
@@ -15,6 +17,8 @@ from mstff.records import NO_PARAMETERS
 
 MIN_WBFM_HZ = 25e3  # the widest voice channel
 STEADY_RIPPLE = 0.25  # a steady envelope has less, down to an SNR of 9 dB
+LINEAR_RIPPLE = 0.09  # shaped PSK has more, at any SNR
+GAUSSIAN_RIPPLE = 0.75  # noise has 1, and shaped 16QAM 0.5
 MIN_KEYED_PULSES = 16  # in a line code, to overrule the network
 MAX_PULSE_SYMBOLS = 4.0  # a pulse that holds more symbols is a packet
 TONE_LABELS = {2: "2FSK", 4: "4FSK", 8: "MFSK"}
@@ -75,7 +79,16 @@ def _open_eye(signal: Signal) -> Finding | None:
 
 
 def _steady_fsk(signal: Signal) -> Finding | None:
-    return _open_eye(signal) if _ripple(signal) < STEADY_RIPPLE else None
+    found = _open_eye(signal) if _ripple(signal) < STEADY_RIPPLE else None
+    # Differential QPSK has four levels of frequency too, and offset QPSK two.
+    linear_too = signal.verdict.family != "ASK" and _ripple(signal) > LINEAR_RIPPLE
+    return None if linear_too else found
+
+
+def _msk(signal: Signal) -> Finding | None:
+    """Offset QPSK with a constant envelope is MSK."""
+    found = _open_eye(signal) if _ripple(signal) < LINEAR_RIPPLE / 2 else None
+    return found if found and found.parameters["tones"] == 2 else None
 
 
 def _pulses(signal: Signal) -> Finding | None:
@@ -99,18 +112,21 @@ def _levels(signal: Signal) -> Finding | None:
 
 
 def _linear(signal: Signal) -> Finding | None:
+    if signal.verdict.label == "OQPSK" and (found := _offset(signal)):
+        return found
     hz = signal.probe.measure(linear_rate)
     return Finding(None, hz, settled=True) if hz else None
 
 
 def _offset(signal: Signal) -> Finding | None:
-    """Offset QPSK has no line at its symbol rate. With a steady envelope it is MSK."""
-    if not (hz := signal.probe.measure(staggered_rate)) or (
-        signal.probe.measure(linear.symmetry) == 2 and signal.verdict.label == "BPSK"
-    ):
+    """Offset QPSK has no line at its symbol rate. BPSK's square has the same two, and a third."""
+    if signal.verdict.label == "BPSK" or not (hz := signal.probe.measure(staggered_rate)):
         return None
-    shaped = LINEAR_RATES[0] < hz / 2 / signal.bandwidth_hz < LINEAR_RATES[1]
-    return Finding(None, hz / 2) if shaped else None
+    return (
+        Finding(None, hz / 2, settled=True)
+        if hz / 2 < LINEAR_RATES[1] * signal.bandwidth_hz
+        else None
+    )
 
 
 def _single_carrier(signal: Signal) -> Finding | None:
@@ -122,23 +138,33 @@ def _single_carrier(signal: Signal) -> Finding | None:
     hz = linear_rate(clean, probe.rate_hz)
     if not hz or not LINEAR_RATES[0] < hz / signal.bandwidth_hz < LINEAR_RATES[1]:
         return None
-    if _ripple(signal) < STEADY_RIPPLE and (found := _open_eye(signal)):
+    if found := _steady_fsk(signal):
         return found
     return Finding(linear.constellation(clean, probe.rate_hz, hz), hz)
 
 
 def _ofdm(signal: Signal) -> Finding | None:
     found = signal.probe.measure(numerology)
-    return Finding("OFDM", found.symbol_rate_hz, found.parameters) if found else None
+    return Finding("OFDM", found.symbol_rate_hz, found.parameters, True) if found else None
+
+
+def _ofdm_after_all(signal: Signal) -> Finding | None:
+    """Repeated packets of one carrier can pass for a prefix, but lack OFDM's Gaussian envelope."""
+    if not (found := _ofdm(signal)):
+        return None
+    samples, rate_hz = signal.probe.samples, signal.probe.rate_hz
+    ripple = analogue.ripple(samples - samples.mean(), rate_hz)
+    spread = found.parameters["subcarrier_spacing_hz"] / np.array(CELLULAR_HZ) - 1  # SC-FDMA
+    return found if ripple > GAUSSIAN_RIPPLE or np.abs(spread).min() < 0.005 else None
 
 
 def _chirp(signal: Signal) -> Finding | None:
-    found = signal.probe.measure(chirp)
-    return (
-        Finding("LORA" if found.jumps else "CHIRP", found.symbol_rate_hz, found.parameters)
-        if found
-        else None
-    )
+    if not (found := signal.probe.measure(chirp)):
+        return None
+    if found.jumps > 1:
+        return Finding("LORA", found.symbol_rate_hz, found.parameters, True)
+    # A plain sweep need not last a power of two chips, so only its slope is known.
+    return Finding("CHIRP", None, {"sweep_hz_per_s": found.bandwidth_hz * found.symbol_rate_hz})
 
 
 def _residual_carrier(signal: Signal) -> Finding | None:
@@ -173,14 +199,14 @@ def _am(signal: Signal) -> Finding | None:
 
 TESTS: dict[str, tuple[Callable[[Signal], Finding | None], ...]] = {
     "FSK": (_fsk, _stereo),
-    "PSK": (_linear, _ofdm, _offset, _residual_carrier, _steady_fsk),
-    "QAM": (_linear, _ofdm),
+    "PSK": (_msk, _linear, _offset, _ofdm_after_all, _residual_carrier),
+    "QAM": (_linear, _ofdm_after_all),
     "ASK": (_levels, _pulses, _steady_fsk),
     "FM": (_stereo, _open_eye, _residual_carrier, _fm),
     "AM": (_keyed, _am),
     "OFDM": (_ofdm, _single_carrier),
     "CHIRP": (_chirp,),
     "CARRIER": (),
-    "NOISE": (_ofdm, _single_carrier),
-    "UNKNOWN": (_ofdm, _keyed, _steady_fsk, _single_carrier, _chirp, _residual_carrier),
+    "NOISE": (_ofdm_after_all, _single_carrier),
+    "UNKNOWN": (_keyed, _steady_fsk, _chirp, _ofdm_after_all, _single_carrier, _residual_carrier),
 }

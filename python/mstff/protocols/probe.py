@@ -34,12 +34,9 @@ class Probe:
             self._known[key] = estimate(self.samples, self.rate_hz, *arguments)
         return self._known[key]
 
-    def inner(self, carrier: Carrier | None, hz: float, width_hz: float) -> "Probe":
-        """The signal at `hz` in the audio of an FM or AM `carrier`, or with none, this one."""
-        return self.measure(_inner, carrier, hz, width_hz) if carrier else self
 
-
-def _inner(samples: Samples, rate_hz: float, carrier: Carrier, hz: float, width_hz: float) -> Probe:
+def inside(samples: Samples, rate_hz: float, carrier: Carrier, hz: float, width_hz: float) -> Probe:
+    """The signal that is `width_hz` wide about `hz`, in the audio of an FM or AM `carrier`."""
     audio = discriminator(samples) if carrier == "FM" else np.abs(samples)
     return Probe(*subcarrier(audio, rate_hz, hz, width_hz))
 

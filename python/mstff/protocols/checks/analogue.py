@@ -15,6 +15,7 @@ BANDWIDTH_TOLERANCE = 0.006
 MIN_JUMPS = 2  # the two symbols after LoRa's preamble make as many
 DOTS_S = np.geomspace(0.02, 0.3, 40)  # 60 down to 4 words a minute
 DOTS_A_WORD = 50  # in PARIS, by which speed is counted
+MIN_DASH = 3.45  # units, with its gap: 4 in Morse, and 3 in Manchester
 MIN_EACH = 3  # dots, dashes, and gaps of each kind
 
 
@@ -73,6 +74,9 @@ class Morse(Check):
             return None
         if stop - start < 0.5 * len(gains) and found < 2 * self.min_bits:
             return None
-        periods_s = (keyed.pulses_s[start:stop] + keyed.gaps_s[start:stop])[short & (dot | dash)]
-        dot_s = periods_s.sum() / np.where(dot, 2, 4)[short & (dot | dash)].sum()
+        # With its gap, which undoes any bias of the slicer, a dash lasts twice as long as a dot.
+        pulses_s, gap_s = keyed.pulses_s[start:stop], keyed.gaps_s[start:stop][short].mean()
+        dot_s = (pulses_s[dot].mean() + gap_s) / 2
+        if pulses_s[dash].mean() + gap_s < MIN_DASH * dot_s:
+            return None
         return Match(found, None, {"words_per_minute": round(60 / DOTS_A_WORD / float(dot_s), 1)})

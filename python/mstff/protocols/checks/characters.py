@@ -8,10 +8,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from mstff.dsp.types import Flags, Reals
 from mstff.measurement.series import STEPS, power_of
+from mstff.measurement.symbol_rate import linear_rate
 from mstff.protocols.checks.evidence import Check, Keyed, Match, best_run, require
 from mstff.protocols.probe import Probe, phase_steps, two_level
 
 RIGHT = 0.85  # the share of characters that a usable signal gets right
+MAX_RATE_ERROR = 0.005
 MIN_KINDS = 5  # of characters: a pattern that repeats proves little
 MIN_REPEATED = 0.25  # of the characters; half are, once the message has begun
 
@@ -47,8 +49,9 @@ class Characters(Keyed):
         )
 
     def __call__(self, probe: Probe, symbol_rate_hz: float) -> Match | None:
-        probe = self.inner(probe)
-        bits = probe.measure(two_level, symbol_rate_hz) > 0
+        if not (keyed := self.inner(probe, symbol_rate_hz)):
+            return None
+        bits = keyed.measure(two_level, symbol_rate_hz) > 0
         if len(bits) < 12 * self.length:
             return None
         codes = sliding_window_view(bits, self.length, axis=0) @ (1 << np.arange(self.length))[::-1]
@@ -119,6 +122,9 @@ class Varicode(Check):
     """Differential BPSK whose reversals come singly, in pairs between characters, or for long."""
 
     def __call__(self, probe: Probe, symbol_rate_hz: float) -> Match | None:
+        # Slower PSK, read too fast, has its reversals singly too.
+        if abs((probe.measure(linear_rate) or 0) / symbol_rate_hz - 1) > MAX_RATE_ERROR:
+            return None
         steps = probe.measure(phase_steps, symbol_rate_hz)
         if len(steps) < 48:
             return None

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import bdtr
 
 from mstff.dsp.types import Integers, Reals
-from mstff.protocols.probe import Carrier, Probe
+from mstff.measurement.clock import Clock
+from mstff.protocols.probe import Carrier, Probe, inside
 from mstff.records import NO_PARAMETERS
 
 MIN_BITS = 25.0  # once in 30 million candidates
@@ -46,9 +47,13 @@ class Keyed(Check):
         tuned = self.subcarrier_hz and self.subcarrier_width_hz
         require(not self.carrier or tuned, "a carrier needs subcarrier_hz and subcarrier_width_hz")
 
-    def inner(self, probe: Probe) -> Probe:
-        """The signal that the symbols key."""
-        return probe.inner(self.carrier, self.subcarrier_hz, self.subcarrier_width_hz)
+    def inner(self, probe: Probe, symbol_rate_hz: float | None) -> Probe | None:
+        """The signal that the symbols key, unless it surely has no clock at `symbol_rate_hz`."""
+        if self.carrier:
+            probe = probe.measure(
+                inside, self.carrier, self.subcarrier_hz, self.subcarrier_width_hz
+            )
+        return probe if not symbol_rate_hz or probe.measure(Clock).may_be(symbol_rate_hz) else None
 
 
 def surprise(errors: Integers, length: int, chance: float | Reals) -> Reals:

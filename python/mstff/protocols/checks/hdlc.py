@@ -28,7 +28,9 @@ class CallSigns(Keyed):
         require(all(0 < delay < 64 for delay in self.scrambler), "scrambler takes 1 to 63")
 
     def __call__(self, probe: Probe, symbol_rate_hz: float) -> Match | None:
-        levels = self.inner(probe).measure(two_level, symbol_rate_hz).T > 0
+        if not (keyed := self.inner(probe, symbol_rate_hz)):
+            return None
+        levels = keyed.measure(two_level, symbol_rate_hz).T > 0
         bits = levels == np.roll(levels, 1, axis=1)
         if self.scrambler:
             bits = np.logical_xor.reduce([np.roll(~bits, k, axis=1) for k in (0, *self.scrambler)])

@@ -8,7 +8,6 @@ import numpy as np
 
 from mstff.dsp.types import Integers, Reals
 from mstff.measurement.series import STEPS, TINY, level_of, smoothed
-from mstff.measurement.symbol_rate import may_have_clock
 from mstff.protocols import probe as soft
 from mstff.protocols.checks.evidence import Keyed, Match, chained, require, surprise
 from mstff.protocols.checks.words import Word, spelled, word_of
@@ -26,7 +25,7 @@ MIN_PEAK = 0.6  # of the correlation that a word of the signal's own strength wo
 MIN_MATCH = 0.7  # normalised correlation of a hit
 CONTEXT = np.arange(-64, 96)  # symbols around a hit, which show how often each level is sent
 SYMBOLS_AN_ERROR = 12  # in a short word, or one that only its end tells from a common preamble
-SHORT_WORD = 16  # symbols
+SHORT_WORD = 22  # bits
 MIN_FRAMES = 2.3  # are searched, so that two sync words are seen
 QUIET = 0.1  # of the power while on
 
@@ -67,7 +66,7 @@ class SyncWord(Keyed):
             own = spelled(text, self.levels)
             word = word_of(spelled(self.preamble, self.levels) + own)
             exact = len(own.replace(".", ""))
-            exact *= bool(self.preamble) or exact < SHORT_WORD
+            exact *= bool(self.preamble or exact * np.log2(self.levels) <= SHORT_WORD)
             if self.keyed != "phase":
                 variants = [(word, word.levels - word.levels.mean())]
             else:  # an inverted spectrum turns the other way
@@ -82,12 +81,15 @@ class SyncWord(Keyed):
         return patterns
 
     def __call__(self, probe: Probe, symbol_rate_hz: float) -> Match | None:
-        probe = self.inner(probe)
+        # Offset keying makes no line at its symbol rate.
+        if not (
+            keyed := self.inner(probe, None if self.keyed == "offset phase" else symbol_rate_hz)
+        ):
+            return None
         symbol_rate_hz = self.sync_rate_hz or symbol_rate_hz
         count = max(soft.SEARCHED, round(MIN_FRAMES * self.period_symbols))
-        probe = probe.measure(soft.searched, round(count * probe.rate_hz / symbol_rate_hz))
-        if self.keyed != "offset phase" and not probe.measure(may_have_clock, symbol_rate_hz):
-            return None
+        length = round(count * keyed.rate_hz / symbol_rate_hz)
+        probe = keyed.measure(soft.searched, length) if length < len(keyed.samples) else keyed
         rows, strength = probe.measure(_rows, self.keyed, symbol_rate_hz)
         found = [
             self._verified(rows, pattern, peaks, probe.rate_hz)
@@ -116,7 +118,7 @@ class SyncWord(Keyed):
         word, length = pattern.word, len(pattern.values)
         starts, phases = np.divmod(peaks[:, None], STEPS)
         seen = rows[phases, starts + word.places]
-        mean = 0 if self.keyed == "phase" else seen.sum(axis=1, keepdims=True) / length
+        mean = seen.sum(axis=1, keepdims=True) * ((self.keyed != "phase") / length)
         seen = seen - mean
         gain = (seen @ pattern.values.conj())[:, None] / pattern.energy + TINY
         size = np.abs(gain[:, 0])
@@ -129,19 +131,17 @@ class SyncWord(Keyed):
             return np.empty(0), np.empty(0)
         wrong = self._sliced(seen / gain, word) != word.levels
         errors = wrong.sum(axis=1)
-        if self.max_errors is not None:
-            good &= errors <= self.max_errors
+        good &= errors <= (length // 3 if self.max_errors is None else self.max_errors)
         if pattern.exact:
             good &= wrong[:, -pattern.exact :].sum(axis=1) <= pattern.exact // SYMBOLS_AN_ERROR
-        chance = np.full(len(peaks), 1 / self.levels)
-        if self.levels > 2:  # fewer levels than the protocol's make its word likelier
-            around = rows[phases, (starts + CONTEXT).clip(0, rows.shape[1] - 1)]
+        chance = np.full(np.count_nonzero(good), 1 / self.levels)
+        if self.levels > 2 and len(chance):  # fewer levels than the protocol's make a word likelier
+            around = rows[phases[good], (starts[good] + CONTEXT).clip(0, rows.shape[1] - 1)]
+            around = self._sliced((around - mean[good]) / gain[good], word)
             shares = np.bincount(word.levels, minlength=self.levels) / length
-            chance = np.maximum(
-                shares[self._sliced((around - mean) / gain, word)].mean(axis=1), chance
-            )
+            chance = np.maximum(shares[around].mean(axis=1), chance)
         fitted = self.levels > 2 or self.keyed == "phase"  # the fit makes one symbol right
-        return peaks[good] / STEPS, surprise(errors[good], length - fitted, chance[good])
+        return peaks[good] / STEPS, surprise(errors[good], length - fitted, chance)
 
     def _sliced(self, symbols: np.ndarray, word: Word) -> Integers:
         if self.keyed == "phase":

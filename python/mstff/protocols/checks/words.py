@@ -1,5 +1,6 @@
 """Sync words as a catalogue spells them."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,8 @@ def spelled(text: str, levels: int) -> str:
         require(not times or (times.isdecimal() and len(times) < 5), f"{times!r} is no count")
         if part[:2] in ("0x", "0b"):
             require(levels in (2, 4), "bits stand for 2 or 4 levels: write a digit for each symbol")
+            spelling = "0x[0-9A-Fa-f]+|0b[01]+"
+            require(re.fullmatch(spelling, part), f"{part!r} is not hexadecimal or binary")
             part = f"{int(part, 0):0{(len(part) - 2) * (4 if part[1] == 'x' else 1)}b}"
             if levels == 4:
                 require(len(part) % 2 == 0, f"{text!r} ends in half a symbol")
