@@ -10,9 +10,9 @@ from mstff.classification.decision import Verdict
 from mstff.protocols import describe
 from mstff.protocols.catalogue import built_in
 
-PROMISED = """P25 DMR NXDN dPMR TETRA D-STAR YSF M17 POCSAG FLEX ADS-B ACARS VDL2 HFDL AIS NAVTEX DSC
-RS41 DFM APT Meteor-LRPT LoRa wM-Bus Z-Wave 802.15.4 BLE Wi-Fi DECT GSM LTE 5G-NR FM-broadcast DAB
-DRM DVB-T AX.25 RTTY Morse FT8 PSK31 ALE"""
+PROMISED = """P25 DMR NXDN dPMR TETRA D-STAR YSF M17 POCSAG FLEX ADS-B ACARS VDL2 HFDL AIS NAVTEX
+DSC RS41 DFM APT Meteor-LRPT LoRa wM-Bus Z-Wave 802.15.4 BLE Wi-Fi DECT GSM LTE 5G-NR FM-broadcast
+DAB DRM DVB-T AX.25 RTTY Morse FT8 PSK31 ALE"""
 RATE_TOLERANCE = 0.003
 
 

@@ -18,6 +18,8 @@ MIN_LINE = 4.0  # of the lag product's line over its mean spectrum
 SWEPT_BINS = 10  # a window is so long that a chirp crosses this many of its bins
 MIN_WINDOWS = 12
 MIN_FOCUS = 0.4  # the share of a dechirped window's power in one tone. Undechirped, it is 0.15
+PERIOD_TOLERANCE = 0.001  # of a symbol
+MIN_REPEAT = 0.4  # correlation of four symbols with themselves one later: 0.75 at best
 MIN_AGREEMENT = 0.3  # of neighbouring windows, in which the tone moves on as the slope says
 
 
@@ -25,6 +27,7 @@ class Chirp(NamedTuple):
     bandwidth_hz: float
     spreading_factor: int
     jumps: int  # of different sizes, between cyclic shifts: a sweeper has one at most
+    repeats: bool  # after exactly one symbol, as a preamble does
 
     @property
     def symbol_rate_hz(self) -> float:
@@ -64,8 +67,19 @@ def chirp(samples: Samples, rate_hz: float) -> Chirp | None:
             resolution = 1.5 / length / bandwidth
             shifts = shifts[np.abs(shifts) > resolution]
             jumps = np.count_nonzero(np.diff(shifts, prepend=-1) > resolution)
-            return Chirp(bandwidth * rate_hz, factor, int(jumps))
+            repeats = _repeats(samples, 2**factor / bandwidth)
+            return Chirp(bandwidth * rate_hz, factor, int(jumps), repeats)
     return None
+
+
+def _repeats(samples: Samples, symbol_len: float) -> bool:
+    reach = max(PERIOD_TOLERANCE * symbol_len, 1)
+    samples = loudest(samples, round(4 * symbol_len))
+    if len(samples) < 3 * symbol_len:
+        return False
+    lags = range(round(symbol_len - reach), round(symbol_len + reach) + 1)
+    likeness = max(abs(np.vdot(samples[:-lag], samples[lag:])) for lag in lags)
+    return bool(likeness > MIN_REPEAT * np.vdot(samples, samples).real)
 
 
 def _slopes(samples: Samples) -> Iterator[float]:

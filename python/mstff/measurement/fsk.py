@@ -47,8 +47,10 @@ def fsk(samples: Samples, rate_hz: float) -> Fsk | None:
 
 def _opened(samples: Samples, rate_hz: float, symbol_rate_hz: float) -> Fsk | None:
     eye = tones(samples, rate_hz, symbol_rate_hz)
-    if eye and eye.changes > MAX_CHANGES:  # a long preamble, perhaps, with data after it
-        samples = samples[-round(MAX_SYMBOLS * rate_hz / symbol_rate_hz) :]
+    # A long preamble may hide the data, and the packets of a train each have their own timing.
+    last = round(MAX_SYMBOLS / 2 * rate_hz / symbol_rate_hz)
+    if (not eye or eye.changes > MAX_CHANGES) and len(samples) > 1.5 * last:
+        samples = samples[-last:]
         eye = tones(samples, rate_hz, symbol_rate_hz)
     if not eye or eye.changes > MAX_CHANGES:
         return None

@@ -14,6 +14,7 @@ MAX_SPREAD = {2: 0.17, 4: 0.21, 8: 0.2}
 """About each tone, in spacings. No tones at all give 0.29, and four taken for two give 0.25."""
 MIN_USE = 0.25  # of its fair share of the symbols, for every tone
 MIN_LEVEL = 0.6  # of the amplitude while on: weaker symbols lie in a gap or a fade
+MIN_STAYING = 0.06  # of four tones' inner symbols, between two on their own side: a quarter are
 MIN_EXPLAINED = 0.15  # of the frequency's variance, by the symbols: frames explain far less
 MIN_ALIGNED = 0.55  # of the way from changes at any symbol to changes at every n-th alone
 TRIALS = (
@@ -100,6 +101,11 @@ def _fit(eye: Reals, number: int) -> tuple[float, Flags] | None:
         return None
     if min(np.bincount(levels.astype(int), minlength=number).tolist()) < MIN_USE * size / number:
         return None
+    if number == 4:  # two tones, read early or smeared, reach inner levels only as they change
+        sides, inner = levels > 1.5, np.abs(levels[1:-1] - 1.5) < 1
+        staying = (sides[2:] == sides[1:-1]) & (sides[:-2] == sides[1:-1])
+        if staying[inner].mean() < MIN_STAYING:
+            return None
     held = levels[1:] == levels[:-1]
     if number == 2:  # a Gaussian filter lets only a run reach the full deviation
         inside = held[1:] & held[:-1]

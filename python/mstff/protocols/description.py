@@ -91,8 +91,6 @@ def _confirmations(
             continue
         if finding.label == "OOK" and entry.families[0] not in ("ASK", "AM"):
             continue
-        if finding.label in ("4FSK", "MFSK") and entry.modulation[0] in TWO_TONES:
-            continue
         for hz in _rates(entry, finding):
             if hz and not MIN_SYMBOL_LEN <= probe.rate_hz / hz <= len(probe.samples) / MIN_SYMBOLS:
                 continue

@@ -11,7 +11,8 @@ from mstff.measurement.pulses import keying
 from mstff.protocols.checks.evidence import CERTAIN, Check, Match, best_run, require
 from mstff.protocols.probe import Probe
 
-BANDWIDTH_TOLERANCE = 0.006
+BANDWIDTH_TOLERANCE = 0.006  # a share
+PREAMBLE_TOLERANCE = 0.001  # likewise, where no data was seen
 MIN_JUMPS = 2  # the two symbols after LoRa's preamble make as many
 DOTS_S = np.geomspace(0.02, 0.3, 40)  # 60 down to 4 words a minute
 DOTS_A_WORD = 50  # in PARIS, by which speed is counted
@@ -35,18 +36,17 @@ class Pilot(Check):
 
 @dataclass(frozen=True, kw_only=True)
 class Chirps(Check):
-    """Cyclically shifted chirps of a power of two chips, across one of `sweeps_hz`."""
+    """Chirps of a power of two chips across one of `sweeps_hz`, repeated or cyclically shifted."""
 
     needs_rate: ClassVar[bool] = False
     sweeps_hz: tuple[float, ...]
 
     def __call__(self, probe: Probe, symbol_rate_hz: float) -> Match | None:
         found = probe.measure(chirp)
-        if not found or found.jumps < MIN_JUMPS:
+        if not found or not (found.jumps >= MIN_JUMPS or found.repeats):
             return None
-        standard = any(
-            abs(hz / found.bandwidth_hz - 1) < BANDWIDTH_TOLERANCE for hz in self.sweeps_hz
-        )
+        tolerance = BANDWIDTH_TOLERANCE if found.jumps >= MIN_JUMPS else PREAMBLE_TOLERANCE
+        standard = any(abs(hz / found.bandwidth_hz - 1) < tolerance for hz in self.sweeps_hz)
         return Match(CERTAIN, found.symbol_rate_hz, found.parameters) if standard else None
 
 
