@@ -23,7 +23,8 @@ BUDGETS = {
     "generate radioml": "--windows 5",
     "generate scenes": "--count 2",
 }
-NEEDS_MORE = {"soapy:": "a radio", "mstff grc": "a screen"}  # the tests have stand-ins for both
+# The tests have stand-ins for both.
+NEEDS_MORE = {"soapy:": "a radio", "mstff grc": "a screen", "mstff view": "a screen"}
 PREAMBLE = "import numpy; samples = numpy.fromfile('capture.sigmf-data', 'c8')\n"
 
 

@@ -1,11 +1,12 @@
 """The window's frame rate with 300 signals in view, beside a live scanner at 2.4 MS/s.
 
 The band holds 20 bursts a second for the scanner. The window also gets the records of 300 steady
-signals, a piece of each every second. It needs a screen: `xvfb-run -s "-screen 0 1440x900x24"`.
+signals, a piece of each every second. With no screen, it draws off the screen.
 Usage: ./run python benchmarks/window.py [--seconds 20]
 """
 
 import argparse
+import os
 import tempfile
 import time
 
@@ -48,6 +49,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=int, default=20)
     seconds = parser.parse_args().seconds
+    if not {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ):
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
     application, graph = QApplication([]), gr.top_block()
     with tempfile.NamedTemporaryFile() as file:
         one_second().tofile(file.name)
@@ -59,6 +62,7 @@ def main():
     window, frames, timer = display.widget(), Frames(), QTimer()
     window.canvas.viewport().installEventFilter(frames)
     window.show()
+    window.resize(window.sizeHint())
 
     def add_steady_signals():
         start_s = display.band.span_s()[1] - 1
@@ -77,13 +81,13 @@ def main():
     graph.stop()
     graph.wait()
     gaps = np.diff([at for at in frames.times if at > frames.times[0] + 2])
+    print("| Signals | Frames a second | 99% within, ms | CPU ms a frame | Cores | Skipped |")
+    print("|---" * 6 + "|")
     print(
-        f"{1 / gaps.mean():.1f} frames a second; 99% within {1e3 * np.quantile(gaps, 0.99):.0f} ms"
+        f"| {len(window.table.rows)} | {1 / gaps.mean():.1f} |"
+        f" {1e3 * np.quantile(gaps, 0.99):.0f} |"
+        f" {1e3 * own / len(frames.times):.1f} | {cpu / seconds:.2f} | {scanner.backlog.skipped} |"
     )
-    print(
-        f"{1e3 * own / len(frames.times):.1f} ms of CPU a frame; {cpu / seconds:.2f} cores in all"
-    )
-    print(f"{len(window.table.rows)} signals listed; {scanner.backlog.skipped} samples skipped")
 
 
 if __name__ == "__main__":

@@ -44,8 +44,7 @@ class User(Mouse):
         self.look()
 
     def look(self):
-        self.window.table.refresh()
-        self.window.refresh()
+        self.window.refresh(whole=True)
         self.window.grab()
         return self.window.canvas.view.viewRange()
 
@@ -177,6 +176,15 @@ def test_zoom_pan_pause_and_scroll_back(user):
     np.testing.assert_allclose(user.look(), [[432.5e6, 433.5e6], [1.4, 2.1]], atol=0.01)
     band.retune(Change(center_hz=868e6))
     assert user.look()[0] == [867.5e6, 868.5e6]
+
+
+def test_boxes_and_labels_scroll_with_the_waterfall_between_layouts(user):
+    before = {key: rect for key, _, rect in user.window.canvas.boxes.labels}
+    user.window.band.push(noise(20_000))
+    user.window.navigator.advance()
+    user.window.grab()
+    moved = {rect[1] - before[key][1] for key, _, rect in user.window.canvas.boxes.labels}
+    assert list(moved) == [pytest.approx(0.02 / 0.7 * user.window.canvas.view.height(), abs=2)]
 
 
 def test_fft_size_and_intensity(user):

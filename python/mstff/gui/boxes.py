@@ -17,6 +17,9 @@ MARGIN_PX = 2  # between a signal and its box, so that the box hides none of it
 CELL_PX = 4  # the height of a row in the map of what labels have taken
 SMALL_PX = 40  # a label could hide all of a smaller box
 LABEL_SHARE = 0.3  # of the picture; if whole labels would cover more, only ids are written
+LETTER_AREA_PX = 100  # about what a letter of a label covers
+SPARSE_AREA_PX = 2500  # of the picture for each label, at least, in a window
+FAINT_ALPHA = 50  # of 255
 CROWDED_PX = 12  # with less width than this for each box, their lines are drawn faint
 MAX_NAME = 24  # characters of a user's name for a class
 TIERS = 4  # of labels along a tall box, so that a crowded band can still be seen
@@ -58,7 +61,7 @@ def place_labels(
     """
     taken = [0] * (height // CELL_PX + 2)  # for each row, a bit for each pixel
     for left, top, right, bottom in boxes:  # no label may hide a small box
-        if max(right - left, bottom - top) < SMALL_PX and left + right >= 0:
+        if max(right - left, bottom - top) < SMALL_PX and left + right >= 0 and bottom > 0:
             row = (top + bottom - CELL_PX) // (2 * CELL_PX)
             for near in range(max(row, 0), min(row + 2, len(taken))):
                 taken[near] |= 1 << (left + right) // 2
@@ -110,7 +113,7 @@ def _places(
     pitch = -(-down // CELL_PX) * CELL_PX + CELL_PX
     inside, ends = range(bottom - down, top, -pitch)[:tiers], (bottom + CELL_PX, top - down - 2)
     if bottom - top > height / 3:
-        yield middle, (ends[0], *inside, ends[1])
+        yield middle, (ends[0], *inside)
         return
     yield middle, ends
     beside = (*inside, (top + bottom - down) // 2, bottom - 3, top + 3 - down)
@@ -131,7 +134,9 @@ class Boxes(pg.GraphicsObject):
         self._edges: Reals = np.empty((0, 4))
         self._selected: int | None = None
         self.labels: list[tuple[int, str, Rect]] = []
-        self.tiers = TIERS
+        self.every_label = False  # else few enough to leave a crowded band in sight
+        self._frame: object = None  # the view that the boxes were laid out for
+        self._laid_at_s = 0.0
         self.setZValue(1e6)
 
     def show_signals(
@@ -139,6 +144,7 @@ class Boxes(pg.GraphicsObject):
     ) -> None:
         """`edges` holds the start, stop, low and high edge of each. Labels go in order."""
         self._keys, self._signals, self._edges, self._selected = keys, signals, edges, selected
+        self._frame = None
         self.update()
 
     def boundingRect(self) -> QRectF:
@@ -157,50 +163,76 @@ class Boxes(pg.GraphicsObject):
         y = (stop - self._edges[:, :2]) * (height / (stop - start))
         corners = np.stack([x[:, 0], y[:, 1], x[:, 1], y[:, 0]], axis=1).round()
         corners += np.array([-1, -1, 1, 1]) * MARGIN_PX
-        return corners.clip(-9, [width + 9, height + 9] * 2).astype(int), width, height
+        return (
+            corners.clip([-9, -height] * 2, [width + 9, 2 * height] * 2).astype(int),
+            width,
+            height,
+        )
 
     def key_at(self, point: QPointF) -> int | None:
         """The signal whose label or box is at this point of the scene; of several, the smallest."""
+        if not self.isVisible():
+            return None
         point = self.getViewBox().mapFromScene(point)
         x, y = point.x(), point.y()
         for key, _, (left, top, right, bottom) in self.labels:
             if left <= x <= right and top <= y <= bottom:
                 return key
-        left, top, right, bottom = self._pixels()[0].T
+        corners, _, height = self._pixels()
+        left, top, right, bottom = corners.T
         hit = np.flatnonzero(
             (left - 1 <= x) & (x <= right + 1) & (top - 1 <= y) & (y <= bottom + 1)
         )
         # Between neighbours whose margins overlap, the nearer wins.
-        cost = (right - left + np.abs(left + right - 2 * x)) * (bottom - top)
-        return self._keys[hit[cost[hit].argmin()]] if len(hit) and self.isVisible() else None
+        cost = (right - left + np.abs(left + right - 2 * x)) * (bottom - top).clip(max=height)
+        return self._keys[hit[cost[hit].argmin()]] if len(hit) else None
 
-    def paint(self, painter: QPainter, *_: Any) -> None:
+    def _lay_out(self) -> None:
         corners, width, height = self._pixels()
         boxes = corners.tolist()
-        corner = painter.transform().map(self.mapFromScene(self.getViewBox().scenePos()))
-        painter.resetTransform()
-        painter.translate(round(corner.x()), round(corner.y()))
-        colour = QColor(style.BOX)
-        if np.sum(corners[:, 3] - corners[:, 1]) * CROWDED_PX > width * height:
-            colour.setAlpha(50)
-        painter.setPen(colour)
-        rects = [QRectF(a, b, c - a, d - b) for a, b, c, d in boxes]
-        if rects:
-            painter.drawRects(rects)
-        choices = [
+        self._rects = [QRectF(a, b, c - a, d - b) for a, b, c, d in boxes]
+        lengths = corners[:, 3].clip(0, height) - corners[:, 1].clip(0, height)
+        self._crowded = lengths.sum() * CROWDED_PX > width * height
+        choices: list[tuple[str, ...]] = [
             (str(one.id), f"{one.id}: {(one.protocol or one.name)[:MAX_NAME]}")
             for one in self._signals
         ]
-        sizes = (_size(texts[1]) for texts in choices)
-        if sum(across * down for across, down in sizes) > LABEL_SHARE * width * height:
-            choices = [
-                texts if key == self._selected else texts[:1]  # type: ignore[misc]
-                for key, texts in zip(self._keys, choices, strict=True)
-            ]
-        placed = place_labels(boxes, choices, width, height, self.tiers)
-        self.labels = [(self._keys[k], text, rect) for k, text, rect in placed]
+        if sum(len(texts[1]) for texts in choices) * LETTER_AREA_PX > LABEL_SHARE * width * height:
+            pairs = zip(self._keys, choices, strict=True)
+            choices = [texts if key == self._selected else texts[:1] for key, texts in pairs]
+        if not self.every_label:
+            choices = choices[: width * height // SPARSE_AREA_PX] + [()] * len(choices)
+        tiers = height if self.every_label else TIERS
+        placed = place_labels(boxes, choices[: len(boxes)], width, height, tiers)
+        # A label scrolls with its box, unless that comes from below the picture.
+        self._placed = [
+            (self._keys[k], text, rect, boxes[k][3] < height) for k, text, rect in placed
+        ]
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        view = self.getViewBox()
+        band_hz, (start_s, stop_s) = view.viewRange()
+        scale = view.height() / (stop_s - start_s)
+        frame = (*band_hz, view.width(), view.height(), f"{scale:.5g}")
+        down = round((stop_s - self._laid_at_s) * scale)
+        if frame != self._frame or abs(down) > view.height() / 8:  # else it has only scrolled
+            self._frame, self._laid_at_s, down = frame, stop_s, 0
+            self._lay_out()
+        corner = painter.transform().map(self.mapFromScene(view.scenePos()))
+        painter.resetTransform()
+        painter.translate(round(corner.x()), round(corner.y()) + down)
+        colour = QColor(style.BOX)
+        colour.setAlpha(FAINT_ALPHA if self._crowded else 255)
+        painter.setPen(colour)
+        if self._rects:
+            painter.drawRects(self._rects)
         if self._selected in self._keys:
             painter.setPen(pg.mkPen(style.SELECTED, width=2))
-            painter.drawRect(rects[self._keys.index(self._selected)])
+            painter.drawRect(self._rects[self._keys.index(self._selected)])
+        painter.translate(0, -down)
+        self.labels = [
+            (key, text, (a, b + down * moves, c, d + down * moves))
+            for key, text, (a, b, c, d), moves in self._placed
+        ]
         for key, text, rect in self.labels:
             painter.drawPixmap(rect[0], rect[1], label_image(text, key == self._selected))

@@ -57,7 +57,7 @@ def drawn(picture: Picture, records: Iterable[Record]) -> Canvas:
     canvas = Canvas()
     canvas.resize(*SIZE_PX)
     canvas.bar.region.hide()
-    canvas.boxes.tiers = SIZE_PX[1]  # a file cannot be zoomed, so it has every label that fits
+    canvas.boxes.every_label = True  # since a file cannot be zoomed
     canvas.grab()  # lays it out
     spans = (picture.low_hz, picture.high_hz), (picture.start_s, picture.stop_s)
     canvas.view.setRange(xRange=spans[0], yRange=spans[1], padding=0)

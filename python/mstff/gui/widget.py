@@ -22,7 +22,8 @@ from mstff.live.band import Band
 SIZE = QSize(1360, 800)
 INSPECTOR_PX = 350
 MAX_BOXES = 1500  # drawn at once, the largest first; zooming in shows the rest
-SLOW_S = 0.25  # between two updates of the table and of the colours' range
+GOLDEN = 0.6180339887  # its multiples fall evenly between 0 and 1
+SLOW_S = 0.25  # between two updates of the table, the boxes and the colours' range
 SLOW_SHARE = 0.1  # of the time, at most, goes to those
 MEAN_SHARE = 0.03  # of a moving waterfall, from its top, is in the spectrum's mean
 LEVEL_SLACK_DB = 3  # the automatic range holds still until it is this far off
@@ -58,6 +59,7 @@ class WaterfallWidget(QWidget):
         self.selected: int | None = None
         self._pointer: QPointF | None = None
         self._drawn: object = None
+        self._boxed: tuple[object, ...] = (None,)
         self._slow_at, self._problem, self._sized = 0.0, "", False
         self._lay_out()
         for view in (self.canvas.view, self.canvas.spectrum.vb):
@@ -105,16 +107,18 @@ class WaterfallWidget(QWidget):
             self._sized = True
             style.make_room(self)
 
-    def refresh(self) -> None:
-        """Draw one frame, if anything has changed."""
+    def refresh(self, whole: bool = False) -> None:
+        """Draw one frame, if anything has changed. With `whole`, no part waits for its turn."""
         note = self._tick()
         if not self.isVisible():
             return
         self.navigator.advance()
-        self._draw()
+        slow_turn = whole or time.monotonic() >= self._slow_at
+        self._draw(relabel=slow_turn)
         self.inspector.refresh()
         self._read_pointer()
-        if (began := time.monotonic()) >= self._slow_at:
+        if slow_turn:
+            began = time.monotonic()
             self.table.refresh()
             self.controls.follow_levels(LEVEL_SLACK_DB)
             if signal := self.band.signals.get(self.selected):
@@ -129,24 +133,30 @@ class WaterfallWidget(QWidget):
         latest = "the latest " if self.band.signals.dropped else ""
         return f"{latest}{count} signal{'' if total == 1 else 's'}"
 
-    def _draw(self) -> None:
-        view, signals = self.canvas.view, self.band.signals
-        (low_hz, high_hz), (start_s, stop_s) = view.viewRange()
-        pictures, moving = self.band.pictures(start_s, stop_s), self.navigator.playing
-        keys, edges = signals.within(start_s, stop_s, low_hz, high_hz)
-        place = view.viewRect(), view.size(), pictures, moving
-        state = place, signals.version if len(keys) else 0, self.selected, self.table.tests
-        if state == self._drawn:
-            return
-        self._drawn = state
-        recent_s = stop_s - MEAN_SHARE * (stop_s - start_s)
-        self.canvas.show_pictures(
-            pictures, recent_s if moving and not self.band.sweeps else -np.inf
-        )
-        # The selected signal is labelled first, then the wide ones. Their order must hold still
-        # from frame to frame, or their labels would jump.
-        octaves = np.log2(np.maximum(edges[:, 3] - edges[:, 2], 1e-9)) // 3
-        order = np.lexsort((keys, -octaves, keys != self.selected)).tolist()
+    def _draw(self, relabel: bool) -> None:
+        """Boxes scroll by themselves, so a moving view takes in new ones only to `relabel`."""
+        view, moving = self.canvas.view, self.navigator.playing
+        band_hz, (start_s, stop_s) = view.viewRange()
+        pictures = self.band.pictures(start_s, stop_s)
+        if (state := (view.viewRect(), view.size(), pictures, moving)) != self._drawn:
+            self._drawn, recent_s = state, stop_s - MEAN_SHARE * (stop_s - start_s)
+            self.canvas.show_pictures(
+                pictures, recent_s if moving and not self.band.sweeps else -np.inf
+            )
+        chosen = tuple(band_hz), self.selected, self.table.tests
+        whole = chosen, start_s, stop_s, self.band.signals.version
+        if chosen != self._boxed[0] or (whole != self._boxed and (relabel or not moving)):
+            self._boxed = whole
+            self._show_boxes(start_s, stop_s + moving * SLOW_S, *band_hz)
+
+    def _show_boxes(self, *region: float) -> None:
+        signals = self.band.signals
+        keys, edges = signals.within(*region)
+        # The selected signal is labelled first, then the large ones. Among equals the order is
+        # scattered, to spread the labels, yet holds still from frame to frame.
+        areas = (edges[:, 1] - edges[:, 0]) * (edges[:, 3] - edges[:, 2])
+        sizes = np.log10(np.maximum(areas, 1e-9)) // 1
+        order = np.lexsort((keys * GOLDEN % 1, -sizes, keys != self.selected)).tolist()
         shown, records, key_list = [], [], keys.tolist()
         for k in order:
             signal = signals.get(key_list[k])

@@ -114,7 +114,7 @@ def _belongs(one: Device, host: Device, apart: float) -> bool:
     )
     same_rate = not one.rate_hz or not host.rate_hz or rates_agree(one.rate_hz, host.rate_hz)
     same_class = len(families) == 1 and (len(labels - {UNKNOWN}) < 2 or labels <= BINARY_FSK)
-    same_kind = same_rate and same_class
+    same_kind, doubtful = same_rate and same_class, share <= MINORITY and one.confidence < DOUBTFUL
 
     def on_its_clock() -> bool:
         return fills_gaps(host.starts(), one.starts())
@@ -131,11 +131,13 @@ def _belongs(one: Device, host: Device, apart: float) -> bool:
         return nested or ("CARRIER" in families and not _together(one, host))
     if FAMILIES[UNKNOWN] in families and same_rate:
         return lookalike or (share <= MINORITY and widths <= WIDTH_RATIO)
+    if host.family in VOICE and widths <= LOOKALIKE_WIDTH and doubtful:  # calls have any length
+        return True
     if not lookalike:
         return same_kind and lengths <= LOOKALIKE_LENGTH and on_its_clock()
     if len(families) == 1:
         return same_rate or share <= RARE
-    return (share <= MINORITY and one.confidence < DOUBTFUL) or on_its_clock()
+    return doubtful or on_its_clock()
 
 
 def _as_often(one: Device, other: Device) -> bool:

@@ -70,8 +70,14 @@ def _occupancy(survey: Survey, emitters: Sequence[Emitter]) -> str:
     padded = np.pad(shares, [(0, 0), (0, -shares.shape[1] % step)])
     high_hz = low_hz + (high_hz - low_hz) * padded.shape[1] / shares.shape[1]
     shares = padded.reshape(len(shares), -1, step).max(axis=2)
+    # What counts is the share of the time for which a frequency was listened to.
+    hertz = np.linspace(low_hz, high_hz, 2 * shares.shape[1] + 1)[1::2]
+    listened_s = np.array(list(map(survey.listened(), hertz)))
+    gains = (stop_s - start_s) / np.where(listened_s > 0, listened_s, stop_s - start_s)
+    means = (shares.mean(axis=0) * gains).clip(0, 1)
+    if survey.sweeps:
+        shares = (shares * gains).clip(0, 1)
     levels = (1 + np.log10(shares.clip(1e-12)) / DECADES).clip(FAINTEST) * (shares > 1e-9)
-    means = shares.mean(axis=0)
     heights = np.where(means > 1e-9, np.maximum(100 * means, 2), 0)
     outline = "".join(f"V{100 - height:.1f}h1" for height in heights)
     scale, unit = units.frequency_unit(max(abs(low_hz), abs(high_hz)))

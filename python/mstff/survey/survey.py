@@ -47,6 +47,11 @@ class Survey:
         """From the start of the first run to the end of the last."""
         return max([self._end_s, *(run.offset_s + run.stop_s for run in self._runs.values())])
 
+    @property
+    def sweeps(self) -> bool:
+        """Whether any run is known to have been on several bands."""
+        return any(len(run.totals_s()) > 1 for run in self._runs.values())
+
     def run(self, name: str) -> Run:
         """The run of this name, which begins now if it is new."""
         if name not in self._runs:
