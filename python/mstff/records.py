@@ -73,10 +73,14 @@ class Clip(Record):
 
     samples: "np.ndarray"
     rate_hz: float
+    tuned_hz: float  # the samples' 0 Hz, which stays as the pieces' measured centres wander
 
     @classmethod
-    def of(cls, record: Record, samples: "np.ndarray", rate_hz: float) -> "Clip":
-        """`record`, with complex `samples` at `rate_hz` samples a second."""
+    def of(
+        cls, record: Record, samples: "np.ndarray", rate_hz: float, tuned_hz: float | None = None
+    ) -> "Clip":
+        """`record`, with complex `samples` at `rate_hz` around `tuned_hz`, or else its centre."""
         clip = cls(*record)
         clip.samples, clip.rate_hz = samples, rate_hz
+        clip.tuned_hz = record.center_hz if tuned_hz is None else tuned_hz
         return clip

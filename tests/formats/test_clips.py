@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import sigmf
 from recordings import read
+from scipy import signal
 from signals import noise, tone
 
 from mstff.errors import InputError
@@ -108,3 +109,16 @@ def test_rtl_433_decodes_a_clip_of_a_weak_sensor_in_a_wide_band(mstff, tmp_path)
     assert {(one["temperature_C"], one["humidity"]) for one in map(json.loads, lines)} == {
         (21.5, 48)
     }
+
+
+def test_a_long_signal_is_one_unbroken_clip_at_its_true_frequency(mstff, tmp_path):
+    phase = 8 * np.sin(2 * np.pi * 310 * np.arange(350_000) / 1e5)
+    sent = np.pad(np.exp(1j * phase) * tone(350_000, 0.2), 30_000)
+    (sent + 0.02 * noise(len(sent))).astype("c8").tofile(path := tmp_path / "a.cf32")
+    options = "--clips", tmp_path / "clips", "--clip-format", "cf32", "--clip-rate", "100k"
+    assert mstff("scan", path, "--rate", "100k", *options)[1].count("\n") > 3
+    [clip] = (tmp_path / "clips").iterdir()
+    [(rate, center, samples)] = read(clip)
+    restored = samples * tone(len(samples), center / rate)
+    likeness = abs(signal.correlate(sent, restored)).max() / np.linalg.norm(sent)
+    assert likeness > 0.98 * np.linalg.norm(restored)

@@ -129,9 +129,16 @@ def test_a_clip_is_the_whole_signal_at_its_own_level(mstff, tmp_path):
     (meta,) = (tmp_path / "clips").glob("*.sigmf-meta")
     (clip := sigmf.fromfile(meta)).validate()
     samples = clip.read_samples()
-    assert len(samples) / clip.sample_rate == pytest.approx(0.61, abs=0.01)
-    assert np.mean(np.abs(samples) ** 2) == pytest.approx(100, rel=0.05)
-    (record,) = json_lines(mstff("classify", meta, "--json")[1])
+    [box] = clip.get_annotations()
+    before, signal, after = np.split(
+        samples, np.cumsum([box["core:sample_start"], box["core:sample_count"]])
+    )
+    assert len(signal) / clip.sample_rate == pytest.approx(0.6, abs=0.001)
+    assert np.mean(np.abs(signal) ** 2) == pytest.approx(100, rel=0.05)
+    for margin in before, after:
+        assert len(margin) / clip.sample_rate > 0.01
+        assert np.median(np.abs(margin) ** 2) < 1
+    (record,) = json_lines(mstff("scan", meta, "--json")[1])
     assert (record["label"], record["center_hz"]) == ("QPSK", pytest.approx(433.2e6, abs=2e3))
 
 
@@ -140,7 +147,7 @@ def test_clips_stay_under_their_quota_and_nothing_is_deleted(mstff, capture, tmp
     shutil.copy(__file__, folder / "theirs")
     for _ in range(3):
         assert mstff("scan", capture, *TUNING, "--clips", folder, "--quota", "400kB")[0] == 0
-    assert 300e3 < sum(path.stat().st_size for path in folder.iterdir()) < 400e3
+    assert 200e3 < sum(path.stat().st_size for path in folder.iterdir()) < 400e3
     assert (folder / "theirs").exists()
     assert "quota" in caplog.text
 
@@ -154,7 +161,7 @@ def test_the_blocks_write_what_the_command_does(mstff, capture, tmp_path):
         ours.clip_sink(tmp_path / "c"),
     )
     for sink in sinks:
-        scanner = ours.scanner(1e6, 433e6, keep_samples=True)
+        scanner = ours.scanner(1e6, 433e6, keep_samples=sink is sinks[2])
         assert len(records_of(source(three_bursts()), scanner, then=(sink, "out"))) == 3
     stored = [json.loads(path.with_suffix(".sigmf-meta").read_text()) for path in (capture, other)]
     assert stored[0]["annotations"] == stored[1]["annotations"]

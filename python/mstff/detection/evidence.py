@@ -182,11 +182,15 @@ def _sideband_pairs(lobes: Lobes, correlation: Reals, touching: Flags, same: Fla
     centers = np.bincount(groups, lobes.power * middles)[groups] / power
     middle, reach = (middles[lower] + middles[upper]) / 2, (middles[upper] - middles[lower]) / 2
     order = np.argsort(-power)[: 4 * MAX_TONES]
-    centre = order[(np.abs(centers[order] - middle[:, None]) < 0.12 * reach[:, None]).argmax(axis=1)]
+    centre = order[
+        (np.abs(centers[order] - middle[:, None]) < 0.12 * reach[:, None]).argmax(axis=1)
+    ]
     weaker, stronger = np.sort([lobes.power[lower], lobes.power[upper]], axis=0)
     # Transmitters that share a clock rise and fall together too, but are not so far below a third.
     sure = touching[lower, upper] | (correlation[lower, upper] > SPUR_CORRELATION)
-    sure = (stronger < np.where(sure, 0.3, SIDELOBE_POWER) * power[centre]) & (stronger < 3 * weaker)
+    sure = (stronger < np.where(sure, 0.3, SIDELOBE_POWER) * power[centre]) & (
+        stronger < 3 * weaker
+    )
     sure &= np.abs(centers[centre] - middle) < 0.12 * reach
     same[lower[sure], centre[sure]] = same[upper[sure], centre[sure]] = True
 

@@ -105,7 +105,9 @@ class Search:
         erased = bursts.settled + [bursts.outline(region) for region in bursts.open]
         frames = STEADY_FRAMES[0] if grid.rate_hz > FAST_RATE_HZ else STEADY_FRAMES[1]
         pieces = analyse(stream, window, 0, erased, self._is_known, frames)
-        start, stop, low, high = np.array([(b.start, b.stop, b.low, b.high) for b in erased]).reshape(-1, 4).T
+        start, stop, low, high = (
+            np.array([(b.start, b.stop, b.low, b.high) for b in erased]).reshape(-1, 4).T
+        )
         for piece in sorted(pieces, key=lambda one: -one.energy):
             within = (start - piece.slack <= piece.start) & (piece.stop <= stop + piece.slack)
             if not (within & (low <= piece.center) & (piece.center <= high)).any():
@@ -186,7 +188,10 @@ class Search:
             if tracker.deadline(track) + track.latest.slack >= searched:
                 continue
             limit, center = track.box.stop + tracker.hang(track), track.latest.center
-            if not any(track.box.stop < r.stop and r.start <= limit and r.low <= center <= r.high for r in pending):
+            if not any(
+                track.box.stop < r.stop and r.start <= limit and r.low <= center <= r.high
+                for r in pending
+            ):
                 expired.append(track)
         return expired
 

@@ -24,7 +24,7 @@ class Burst(NamedTuple):
     samples: Samples  # unit power; of a long signal, one stretch
     rate_hz: float
     source_offset: int  # where the detection starts, in samples of the stream
-    whole: tuple[Samples, float] | None = None  # all of the signal and its rate, if they are kept
+    whole: tuple[Samples, float, float] | None = None  # if kept: all samples, their rate and centre
 
 
 PendingBurst = Callable[[], Burst]
@@ -141,8 +141,10 @@ def _burst(candidate: Candidate, new: bool, final: bool, tuning: Tuning, before:
     )
     whole = None
     if cut := candidate.whole:
+        tuned_hz = float(round(tuning.center_hz + clip_center * tuning.rate_hz))  # as in a name
+        clip_center = (tuned_hz - tuning.center_hz) / tuning.rate_hz
         index = np.arange(cut.first, cut.first + len(cut.samples))
         turns = index * ((band.center - clip_center) / band.rate) % 1
         mixer = np.exp(2j * np.pi * turns.astype(np.float32)) / np.float32(candidate.gain)
-        whole = cut.samples * mixer, band.rate * tuning.rate_hz
+        whole = cut.samples * mixer, band.rate * tuning.rate_hz, tuned_hz
     return Burst(detection, samples, rate * tuning.rate_hz, before + start, whole)

@@ -30,7 +30,8 @@ def to_dict(fields: Mapping[str, Any]) -> Pmt:
 def record_pdu(record: Record) -> Pmt:
     fields = {**record._asdict(), "duration": record.duration_s, "frequency": record.center_hz}
     if isinstance(record, Clip):
-        return _with_samples({**fields, "sample_rate": record.rate_hz}, record.samples)
+        tuning = {"sample_rate": record.rate_hz, "frequency": record.tuned_hz}
+        return _with_samples(fields | tuning, record.samples)
     return fields_pdu(fields)
 
 
@@ -55,7 +56,7 @@ def record_from(pdu: Pmt) -> Record:
     fields["parameters"] = Parameters(fields.get("parameters") or {})  # PMT's empty dict is nil
     record = Record(**{name: fields[name] for name in Record._fields if name in fields})
     if pmt.is_c32vector(pmt.cdr(pdu)):
-        return Clip.of(record, burst_samples(pdu), fields["sample_rate"])
+        return Clip.of(record, burst_samples(pdu), fields["sample_rate"], fields.get("frequency"))
     return record
 
 

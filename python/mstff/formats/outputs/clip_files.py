@@ -59,9 +59,8 @@ class ClipFile:
         """Whether this piece goes on where the last one ended."""
         gap_s = piece.start_s - self.last.start_s - self.last.duration_s
         fits = self._format != "wav" or self.size(len(piece.samples)) < MAX_WAV_BYTES
-        return (
-            fits and piece.rate_hz == self.first.rate_hz and abs(gap_s) < self.last.duration_s / 2
-        )
+        tuned = (piece.rate_hz, piece.tuned_hz) == (self.first.rate_hz, self.first.tuned_hz)
+        return fits and tuned and abs(gap_s) < self.last.duration_s / 2
 
     def add(self, piece: Clip) -> None:
         """Append the next piece's samples."""
@@ -91,7 +90,7 @@ class ClipFile:
     def _free_path(self, start: str) -> Path:
         """It ends as rtl_433 wants. Without `iq`, that takes a label AM or FM for a format."""
         label = re.sub(r"[^\w-]+", "_", self.last.protocol or self.last.name)[:40]
-        center, rate = _decimal(self.first.center_hz / 1e6), _decimal(self.rate_hz / 1e3)
+        center, rate = _decimal(self.first.tuned_hz / 1e6), _decimal(self.rate_hz / 1e3)
         end = f"{label}{'_iq' * (self._channels == 2)}_{center}M_{rate}k"
         suffix = "sigmf-meta" if self._format == "sigmf" else self._format
         starts = (f"{start}-{number}" if number > 1 else start for number in count(1))
@@ -124,7 +123,7 @@ class ClipFile:
         first, last, length_s = self.first, self.last, self._count / self.first.rate_hz
         duration_s = min(last.start_s + last.duration_s - first.start_s, length_s)
         margin_s = (length_s - duration_s) / 2
-        whole = last._replace(start_s=margin_s, duration_s=duration_s, center_hz=first.center_hz)
+        whole = last._replace(start_s=margin_s, duration_s=duration_s)
         entry = sigmf_files.annotation_of(whole, self.rate_hz)
         entry["core:comment"] += f", from {first.start_s:.4f} s"
         # Rounding must not take it past the last sample.
@@ -132,7 +131,7 @@ class ClipFile:
         entry["core:sample_count"] = min(
             entry["core:sample_count"], total - entry["core:sample_start"]
         )
-        metadata = sigmf_metadata.describing("cf32_le", self.rate_hz, first.center_hz)
+        metadata = sigmf_metadata.describing("cf32_le", self.rate_hz, first.tuned_hz)
         when = sigmf_metadata.datetime_of(began.timestamp() - margin_s)
         metadata["captures"][0]["core:datetime"] = when
         return {**metadata, "annotations": [entry]}
