@@ -19,7 +19,7 @@ parameters:
     options: [sigmf, cu8, cs8, cs16, cf32, wav, fm.s16, am.s16]
     option_labels: [SigMF, cu8, cs8, cs16, cf32, I/Q WAV, FM-demodulated s16, AM-demodulated s16]
   - id: clip_rate
-    label: Clip Rate
+    label: Clip rate
     dtype: real
     default: 0
 
@@ -42,10 +42,11 @@ templates:
     mstff.blocks.clip_sink(folder=${folder}, quota_bytes=${quota_bytes}, format="${format}", clip_rate=${clip_rate})
 
 documentation: |-
-  Keeps each signal's samples as a file of its own. Set the Signal Scanner to keep samples.
+  Keeps each signal's samples as a file of its own.
 
   Input:
-    Records, from a scanner or a classifier.
+    Records, from the Signal Scanner, directly or through our other outputs. If a block of another
+      module lies between, set the scanner to keep samples.
   Output:
     The same PDUs, once they are written.
   Parameters:
@@ -53,6 +54,6 @@ documentation: |-
     Quota: all that is in the folder counts. Nothing is deleted: clips that do not fit are counted
       and reported.
     Format: the files' extension. rtl_433 takes cu8, and multimon-ng FM-demodulated s16.
-    Clip Rate: their sample rate, such as 250e3. 0 suits it to each signal's width.
+    Clip rate: their sample rate, such as 250e3. 0 suits it to each signal's width.
 
 file_format: 1

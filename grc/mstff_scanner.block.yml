@@ -85,7 +85,7 @@ documentation: |-
     Model: a shipped one, or a file from mstff teach or mstff train.
     Report: every signal, as mstff scan does, or the strongest and else noise, as mstff classify
       does.
-    Keep samples: each PDU also carries its signal's I/Q, for the Clip Sink.
+    Keep samples: each PDU also carries its signal's I/Q. A Clip Sink turns this on by itself.
     If it falls behind: wait, which loses nothing from a file. For a radio, skip: what is skipped
       is counted and reported on the console.
 

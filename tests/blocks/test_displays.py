@@ -9,7 +9,7 @@ import pytest
 import windows  # noqa: F401  (the application)
 from flowgraphs import finish, pdus_of, source, stream_of
 from gnuradio import blocks, gr
-from signals import noise, qpsk
+from signals import noise, qpsk, three_bursts
 
 import mstff.blocks as ours
 from mstff.blocks.runtime.messages import fields_pdu, record_pdu
@@ -45,6 +45,19 @@ def test_a_recording_that_cannot_be_played_fails_in_the_constructor(tmp_path):
     for arguments, cause in [((tmp_path / "b.cu8",), "no file"), ((path,), "sample rate")]:
         with pytest.raises(InputError, match=cause):
             ours.recording_source(*arguments)
+
+
+@pytest.mark.parametrize("clipped", [False, True])
+def test_a_scanner_keeps_samples_only_if_a_clip_sink_follows_it(tmp_path, clipped):
+    flowgraph, scanner, records = gr.top_block(), ours.scanner(1e6), []
+    between, clips = ours.record_sink(records.append), ours.clip_sink(tmp_path)
+    flowgraph.connect(source(three_bursts()[:150_000]), scanner)
+    flowgraph.msg_connect(scanner, "records", between, "records")
+    if clipped:
+        flowgraph.msg_connect(between, "out", clips, "records")
+    finish(flowgraph)
+    assert [hasattr(record, "samples") for record in records] == [clipped]
+    assert (len(list(tmp_path.glob("*.sigmf-meta"))), clips.error) == (clipped, None)
 
 
 def test_the_verdict_has_the_classifiers_probabilities_by_name():

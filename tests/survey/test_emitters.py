@@ -89,6 +89,22 @@ def test_two_sensors_of_one_make_on_neighbouring_frequencies_are_two():
     assert counts(sent(OOK, [1]), sent(neighbour, [2])) == [1, 1]
 
 
+def test_lobes_that_are_keyed_together_are_one_emitter_unless_a_retune_keyed_them():
+    side = FM._replace(label="AM-SSB", family="AM", snr_db=12)
+    lobes = [
+        sent(one, [4, 90], center_hz=433.92e6 + hz)
+        for one, hz in [(side, -1e4), (FM, 0), (side, 1e4)]
+    ]
+    (one,) = survey_of(*lobes).emitters()
+    assert (one.label, one.center_hz, one.bandwidth_hz, one.transmissions) == (
+        "NBFM",
+        433.92e6,
+        3e4,
+        2,
+    )
+    assert counts(*lobes, sent(FM, [4, 90], center_hz=434.5e6)) == [2, 2, 2, 2]
+
+
 def test_one_burst_of_another_device_is_not_lost_among_many():
     assert counts(sent(OOK, EACH_MINUTE), sent(FSK, [100])) == [1, 40]
 

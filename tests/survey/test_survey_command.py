@@ -77,7 +77,7 @@ def test_bad_arguments_are_refused_before_any_work(mstff, four, tmp_path):
         ((log, tmp_path / "missing.csv"), "no file"),
         ((log, log), "twice"),
         ((log, "--baseline", four), "not a log"),
-        ((log, "--report", log, "--force"), ".html"),
+        ((log, "--report", tmp_path / "a.png"), ".html"),
         ((far,), "1e+17 Hz"),
     ]:
         status, out, errors = mstff("survey", *arguments)

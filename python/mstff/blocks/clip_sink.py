@@ -5,7 +5,7 @@ from mstff.formats.outputs.clips import QUOTA_BYTES, Clips
 
 
 class clip_sink(OutputSink):
-    """Keep each signal's samples as a file in `folder`, from a scanner that keeps samples.
+    """Keep each signal's samples as a file in `folder`, from a scanner, which then keeps them.
 
     `format` is the files' extension, such as `cu8`. `clip_rate` is theirs, in Hz; 0 leaves it to
     each signal's width.

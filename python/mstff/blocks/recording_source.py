@@ -10,6 +10,7 @@ from gnuradio import gr
 from mstff.blocks.runtime.base import WORK_DONE, Buffers, Guarded
 from mstff.dsp.types import Samples
 from mstff.errors import InputError
+from mstff.formats.sidecars import recording_at
 from mstff.formats.sources import Segment, open_source
 from mstff.inference.tuning import Tuning
 from mstff.simulation import example_band
@@ -48,7 +49,7 @@ class recording_source(Guarded, gr.sync_block):
             real_time,
             cache(example_band.example_band),
         )
-        if repeat and self._path != EXAMPLE and not Path(path).expanduser().is_file():
+        if repeat and self._path != EXAMPLE and not recording_at(Path(path).expanduser()).is_file():
             raise InputError(f"cannot repeat {path}: name a file that exists, and not a pipe")
         segments = self._open()
         self.sample_rate, self.center_freq = segments[0].rate_hz, segments[0].center_hz

@@ -6,7 +6,6 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -99,15 +98,16 @@ def _check(args: argparse.Namespace) -> None:
     from mstff.cli.sources import RADIOS
     from mstff.formats.atomic import check_target
     from mstff.formats.logs import is_log
+    from mstff.formats.sidecars import recording_at
 
     for path in args.baseline:
         if not is_log(path):
             raise InputError(f"{path} is not a log: make one with `mstff scan --log FILE.csv`")
     files = [one for one in args.sources if one != "-" and one.partition(":")[0] not in RADIOS]
     for path in [*files, *args.baseline]:
-        if not Path(path).exists():
+        if not recording_at(Path(path).expanduser()).exists():
             raise InputError(f"there is no file {path}: check the path")
-    if len({Path(one).resolve() for one in files}) < len(files):
+    if len({recording_at(Path(one)).resolve() for one in files}) < len(files):
         raise InputError("a file is named twice, and would count twice: name each once")
     if args.report:
         if args.report.suffix.lower() not in (".html", ".htm"):
@@ -118,16 +118,8 @@ def _check(args: argparse.Namespace) -> None:
 def _read(path: str, survey: "Survey") -> None:
     from mstff.formats.logs import read_log
 
-    for record, utc_s, source, name in read_log(path):
-        survey.add(record, name, None if _is_recording(source) else utc_s)
-
-
-@lru_cache(1024)
-def _is_recording(source: str) -> bool:
-    """A recording's log has the time of the scan, which says nothing of when it was on the air."""
-    from mstff.cli.sources import RADIOS
-
-    return source.partition(":")[0] not in RADIOS and Path(source).suffix[1:2].isalpha()
+    for record, utc_s, _, name in read_log(path):
+        survey.add(record, name, utc_s)
 
 
 class _Thumbnails:
@@ -161,6 +153,8 @@ def _scan(
     from mstff.api import load_model, scan_stream
     from mstff.classification.classifier import SIGNAL_MODEL
     from mstff.cli.sources import opened
+    from mstff.formats.sidecars import recording_at
+    from mstff.formats.sources import start_time_of
     from mstff.inference.stage import hear
     from mstff.inference.tuning import Change
     from mstff.live.scrollback import SampleScrollback
@@ -189,10 +183,15 @@ def _scan(
     catalogue = load(args.catalogue)
     with opened(args) as source, _live_table(survey, emitters, args.json) as update:
         thumbnails.samples = SampleScrollback(source.tuning, HELD_S) if args.report else None
+        path = recording_at(Path(args.source))
+        epoch_s = start_time_of(path, args.format, args.rate) if path.is_file() else None
         stream, rate_hz = listened(source.events), source.tuning.rate_hz
         for records in scan_stream(stream, rate_hz, classifier, catalogue=catalogue):
             for record in records:
-                survey.add(record, name, source.utc_s(record.start_s))
+                utc_s = (
+                    source.utc_s(record.start_s) if epoch_s is None else epoch_s + record.start_s
+                )
+                survey.add(record, name, utc_s)
             update()
 
 

@@ -115,12 +115,13 @@ def _open(
     """The band to show, the stream to scan, and a note on how the scan is doing."""
     from mstff.cli.sources import opened
     from mstff.formats.seekable import open_seekable
+    from mstff.formats.sidecars import recording_at
     from mstff.inference.stage import hear
     from mstff.live.backlog import Backlog
     from mstff.live.band import LiveBand, RecordedBand
 
     tunes = args.sweep or args.gain is not None or args.ppm is not None  # which `opened` refuses
-    if Path(args.source).is_file() and not (args.live or tunes):
+    if recording_at(Path(args.source)).is_file() and not (args.live or tunes):
         segments = open_seekable(args.source, args.format, args.rate, args.freq)
         whole = RecordedBand(segments, args.seconds, args.fft)
         return whole, whole.events(), lambda: f"scanned {whole.played:.0%}"

@@ -10,6 +10,7 @@ import numpy as np
 
 from mstff.dsp.types import Samples
 from mstff.formats import raw
+from mstff.formats.sidecars import recording_at
 from mstff.formats.sources import READERS, Segment, kind_of, open_source, runs_of
 
 
@@ -48,8 +49,10 @@ def open_seekable(
 ) -> list[SeekableSegment]:
     """The file that `open_source` opens with these arguments. Plain I/Q is read where it lies.
     Compressed or real samples are first decoded into a temporary file."""
-    segments, kind = open_source(name, format, rate_hz, center_hz), kind_of(Path(name), format)
-    runs = runs_of(Path(name), kind)[-len(segments) :]  # empty ones at the start were left out
+    segments, path = open_source(name, format, rate_hz, center_hz), recording_at(Path(name))
+    runs = runs_of(path, kind := kind_of(path, format))[
+        -len(segments) :
+    ]  # empty ones at the start were left out
     return [
         SeekableSegment(segment, run)
         if run.layout == "iq" and kind not in READERS and not run.opener

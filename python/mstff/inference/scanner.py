@@ -70,6 +70,11 @@ class Scanner:
         self._submit(self._extractor.last_jobs(change))
         return self._finished(0)
 
+    def keep_samples(self) -> None:
+        """Make each record a `Clip`. Call it before the first sample, or after `flush`."""
+        self._extractor.keep_samples = True
+        self._extractor.flush()
+
     def flush(self) -> list[Record]:
         """End every signal, and give the last records."""
         return self.retune()

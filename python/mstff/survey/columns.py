@@ -1,10 +1,13 @@
 """An emitter as the cells of a table, for the terminal and the report alike."""
 
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from mstff import units
 from mstff.survey.emitters import Emitter
+
+CLOCK_S = 120  # in a shorter survey, times of day to the second would say too little
 
 
 class Column(NamedTuple):
@@ -27,8 +30,8 @@ def _clock(time: str | None, dated: bool) -> str:
 
 
 def columns_for(emitters: Sequence[Emitter]) -> list[Column]:
-    """The columns in which any of `emitters` has something. Times are of day if all are
-    known, and else seconds into the survey."""
+    """The columns in which any of `emitters` has something. Times are of day if all are known
+    and they span more than CLOCK_S, and else seconds into the survey."""
     columns = [
         Column("Status", "status", lambda e: e.status or "", False),
         Column("Centre", "center_hz", lambda e: units.frequency(e.center_hz, e.bandwidth_hz)),
@@ -43,7 +46,8 @@ def columns_for(emitters: Sequence[Emitter]) -> list[Column]:
         Column("SNR", "snr_db", lambda e: units.decibels(e.snr_db)),
     ]
     times = [time for one in emitters for time in (one.first_time, one.last_time)]
-    if all(times):
+    moments = sorted(datetime.fromisoformat(time) for time in times if time)
+    if times and all(times) and (moments[-1] - moments[0]).total_seconds() > CLOCK_S:
         dated = len({str(time)[:10] for time in times}) > 1
         columns += [
             Column("First, UTC", "first_time", lambda e: _clock(e.first_time, dated)),

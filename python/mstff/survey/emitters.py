@@ -1,13 +1,16 @@
 """Sum up each device as an emitter, and compare the emitters of two surveys."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import datetime, timezone
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mstff.classes import FAMILIES, UNKNOWN
+from mstff.survey.coverage import EDGE_S
 from mstff.survey.devices import RARE, VOICE, Device, can_be_one, devices_of, ratio
 from mstff.survey.groups import (
     CENTER_SHARE,
@@ -20,6 +23,8 @@ from mstff.survey.groups import (
 from mstff.survey.period import period_s
 
 STEADY_DUTY = 0.9  # what is on the air for more of its time has breaks, and no period
+TOGETHER_S = 0.005  # about how well the detector times the edges of a narrow signal
+LOBE_GAP = 0.05  # of the widest lobe: less than any guard band
 MAX_UTC_S = 2.0**37  # the year 6325
 
 
@@ -58,7 +63,52 @@ class Emitter(NamedTuple):
 def emitters_of(groups: Sequence[Group], listened_s: Callable[[float], float]) -> list[Emitter]:
     """From the lowest frequency up. `listened_s` gives the time spent on a frequency in Hz."""
     emitters = [_summed(one, listened_s) for one in devices_of(groups)]
+    keyed = [emitters]
+    for field in ("transmissions", "first_s", "last_s"):
+        keyed = [part for parts in keyed for part in _split(parts, attrgetter(field))]
+    emitters = [one for parts in keyed for one in _rejoined(parts)]
     return sorted(emitters, key=lambda one: (one.center_hz, one.first_s))
+
+
+def _split(emitters: list[Emitter], key: Callable[[Emitter], float]) -> list[list[Emitter]]:
+    """Into lists whose neighbours have the same `key`, to within TOGETHER_S."""
+    parts: list[list[Emitter]] = []
+    for one in sorted(emitters, key=key):
+        if not parts or key(one) - key(parts[-1][-1]) > TOGETHER_S:
+            parts.append([])
+        parts[-1].append(one)
+    return parts
+
+
+def _rejoined(parts: list[Emitter]) -> list[Emitter]:
+    """Unlike parts that are keyed together and leave no gap are the lobes of one signal.
+
+    If anything else shares their times, those are the receiver's: its start, or its retunes.
+    """
+    steady = any(one.first_s <= EDGE_S or one.duty > STEADY_DUTY for one in parts)
+    if (
+        steady
+        or len({one.family for one in parts}) < 2
+        or len({e.protocol for e in parts} - {None}) > 1
+    ):
+        return parts
+    bands = sorted(
+        (e.center_hz - e.bandwidth_hz / 2, e.center_hz + e.bandwidth_hz / 2) for e in parts
+    )
+    (low_hz, high_hz), gap_hz = bands[0], LOBE_GAP * max(one.bandwidth_hz for one in parts)
+    for next_low_hz, next_high_hz in bands[1:]:
+        if next_low_hz > high_hz + gap_hz:
+            return parts
+        high_hz = max(high_hz, next_high_hz)
+    main = max(parts, key=lambda one: one.snr_db + 10 * math.log10(_reach_hz(one)))
+    powers = [10 ** (min(e.power_dbfs, 999) / 10) for e in parts if e.power_dbfs is not None]
+    shift_hz = (low_hz + high_hz) / 2 - main.center_hz
+    moved = {
+        name: round(getattr(main, name) + shift_hz, 1)
+        for name in ("center_hz", "lowest_hz", "highest_hz")
+    }
+    power_dbfs = round(10 * math.log10(sum(powers)), 1) if any(powers) else None
+    return [main._replace(bandwidth_hz=round(high_hz - low_hz, 1), power_dbfs=power_dbfs, **moved)]
 
 
 def _summed(device: Device, listened_s: Callable[[float], float]) -> Emitter:

@@ -97,9 +97,21 @@ class Publisher(Guarded):
         """Whether the input ran out, as it has not when the flowgraph is stopped or locked."""
         return bool(self.detail().done() or self.finished())
 
-    def start(self) -> bool:
+    def _connected(self) -> list[Pmt]:
         subscribers = self.message_subscribers(self._port)
-        self._subscribers = [pmt.nth(k, subscribers) for k in range(pmt.length(subscribers))]
+        return [pmt.nth(k, subscribers) for k in range(pmt.length(subscribers))]
+
+    def downstream(self) -> list["Responder"]:
+        """Our blocks that get these PDUs, directly or through others of ours."""
+        found: list[Publisher] = [self]
+        for block in found:
+            # One that has started has hidden its subscribers, after noting them.
+            aliases = {str(pmt.car(one)) for one in [*block._connected(), *block._subscribers]}
+            found += [one for one in Responder.made if one.alias() in aliases and one not in found]
+        return [block for block in found if isinstance(block, Responder)]
+
+    def start(self) -> bool:
+        self._subscribers = self._connected()
         for subscriber in self._subscribers:
             self.message_port_unsub(self._port, subscriber)
         aliases = {str(pmt.car(subscriber)) for subscriber in self._subscribers}
