@@ -1,16 +1,17 @@
 """Take a box apart into signals: cut it in frequency, join on evidence, cut it in time, repeat."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from mstff.detection.artefacts import without_by_products
-from mstff.detection.box import Box, Piece
+from mstff.detection.box import LINE_BINS, Box, Piece
 from mstff.detection.burst_search import GAP_CYCLES
 from mstff.detection.cfar import cfar_threshold, independent_cells
 from mstff.detection.evidence import SIDELOBE_POWER, Lobes, relate
-from mstff.detection.lobes import SPREAD, Lobe, find_lobes
+from mstff.detection.known import NOTHING_KNOWN, Known
+from mstff.detection.lobes import SPREAD, Lobe, find_lobes, is_one_lobe
 from mstff.detection.stream import Stream
 from mstff.detection.timing import is_steady, on_frames, transmissions
 from mstff.detection.zoom import MIN_BINS, Patch, Zoom, coarse_patch
@@ -20,7 +21,6 @@ from mstff.dsp.types import Reals
 FINEST_BIN_HZ = 12.0  # parts Morse signals 70 Hz apart, and leaves FT8's tones together
 MIN_SPACING_HZ = 45.0  # nearer lobes are too slow to show in a second whether they take turns
 BURST_BINS = 192  # across a burst's box: finer bins would resolve the lines of its preamble
-LINE_BINS = 6  # a bare tone holds 99% of its power in 5 bins
 CARRIER_SHARE = 0.1  # of the power, in one line
 ZOOM_BINS = 20  # a narrower lobe may be several signals
 MAX_DEPTH = 2
@@ -36,8 +36,8 @@ def analyse_burst(stream: Stream, box: Box) -> list[Piece]:
     if box.stop - box.start < MAX_COARSE_ROWS * stream.grid.row_len:
         patch = coarse_patch(stream, box)
         levels = patch.power.sum(axis=0) / (len(patch.times) * patch.noise)
-        if len(lobes := find_lobes(levels, patch.averaged * len(patch.times), patch.duty)) == 1:
-            pieces = _pieces(patch, lobes[0].low, lobes[0].high, box)
+        if is_one_lobe(levels):
+            pieces = _pieces(patch, 0, len(levels), box)
             wide = len(pieces) == 1 and pieces[0].width >= MIN_COARSE_BINS * patch.bin_width
             if wide and pieces[0].line_share < 0.7:  # else OOK, perhaps, too fast for the rows
                 return [replace(pieces[0], line_share=0.0)]
@@ -49,13 +49,13 @@ def analyse(
     box: Box,
     bin_width: float,
     erased: Sequence[Box] = (),
-    is_known: Callable[[Piece], bool] = lambda piece: False,
+    known: Known = NOTHING_KNOWN,
     max_frames: int = MAX_FRAMES,
     depth: int = 0,
 ) -> list[Piece]:
     """The signals in a box, seen in bins of about `bin_width` cycles a sample.
 
-    Narrow and short ones are looked at again more closely, unless `is_known` says that they are.
+    Narrow and short ones are looked at again more closely, unless they are `known`.
     """
     rate_hz, zoom = stream.grid.rate_hz, Zoom(stream, box, erased)
     if len(zoom) < 2 * MIN_BINS:
@@ -70,7 +70,7 @@ def analyse(
     lobes = find_lobes(spectrum / patch.noise, frames, patch.duty, patch.column(0), not coarse)
     share = 0.99 - zoom.distortion
     found = []
-    for low, high, lines in _signals(zoom, size, patch, spectrum - patch.noise, lobes, rate_hz):
+    for low, high, lines in _signals(zoom, size, patch, spectrum - patch.noise, lobes, rate_hz, known):
         pieces = _pieces(patch, low, high, box, share)
         for piece in pieces:
             bins = piece.width / patch.bin_width
@@ -81,12 +81,12 @@ def analyse(
             )
             brief = 3 * (piece.stop - piece.start) < box.stop - box.start or len(pieces) > 1
             brief &= (piece.stop - piece.start) * piece.width > 30
-            if depth < MAX_DEPTH and (narrow or brief) and not is_known(piece):
+            if depth < MAX_DEPTH and (narrow or brief) and not known.holds(piece):
                 closer = padded(piece, stream, 2 * piece.slack, 0)
                 finer = min(
                     (piece.high - piece.low) / BURST_BINS, patch.bin_width / 4 if narrow else 1
                 )
-                found += analyse(stream, closer, finer, erased, is_known, depth=depth + 1) or [
+                found += analyse(stream, closer, finer, erased, known, depth=depth + 1) or [
                     piece
                 ] * (not brief)
             else:
@@ -117,7 +117,7 @@ def _checked_noise(spectrum: Reals, noise: Reals, frames: float) -> Reals:
 
 
 def _signals(
-    zoom: Zoom, size: int, patch: Patch, excess: Reals, lobes: list[Lobe], rate_hz: float
+    zoom: Zoom, size: int, patch: Patch, excess: Reals, lobes: list[Lobe], rate_hz: float, known: Known
 ) -> list[tuple[int, int, bool]]:
     """The first and last bin of each signal, and whether it is a group of unresolved lobes."""
     excess = np.maximum(excess, 1e-3 * patch.noise)
@@ -140,11 +140,11 @@ def _signals(
     def patches() -> Iterator[Patch]:
         yield patch._replace(power=zoom.unerased(patch))
         shorter = size // 4
-        while shorter >= MIN_BINS:
+        while shorter >= max(MIN_BINS, size // 256):
             yield zoom.patch(shorter, min(max(EVIDENCE_LEN // shorter, 64), 4 * MAX_FRAMES))
             shorter //= 4
 
-    groups, artefact = relate(table, patches(), rate_hz, zoom.is_clipped)
+    groups, artefact = known.kinship(table) or relate(table, patches(), rate_hz, zoom.is_clipped)
     snr = table.power / (table.high - table.low) / patch.noise[[lobe.low for lobe in lobes]]
     for k in range(1, len(lobes)):
         if (table.low[k] - table.high[k - 1]) * rate_hz < MIN_SPACING_HZ / 3 and table.is_line[
@@ -216,7 +216,7 @@ def _pieces(patch: Patch, low: int, high: int, box: Box, share: float = 0.99) ->
                 slack=int(hop + 0.25 / patch.bin_width),
                 keyed=count < 0.85 * len(during) or not is_steady(levels[begin:end], cells),
                 line_share=_line_power(excess, peak) / total,
-                resolved=own_high - own_low >= LINE_BINS,
+                bin_width=patch.bin_width,
             )
         )
     return pieces

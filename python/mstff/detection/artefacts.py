@@ -6,6 +6,7 @@ import numpy as np
 
 from mstff.detection.box import Box, Piece
 from mstff.detection.burst_search import Region
+from mstff.detection.cfar import FLOOR_ERROR
 from mstff.detection.evidence import ARTEFACT_POWER
 from mstff.detection.stream import Stream
 from mstff.dsp.downconversion import occupied_bins
@@ -114,12 +115,9 @@ def is_click(stream: Stream, region: Region | Piece) -> bool:
     grid, floor = stream.grid, stream.floor
     if region.stop - region.start > CLICK_TILE_ROWS * grid.row_len:
         return False
-    rows = stream.rows[grid.rows(region.start, region.stop)][:, floor.passband]
-    levels = rows / floor.steady[floor.passband]
-    rise = float(np.partition(levels, levels.shape[1] // 2)[:, levels.shape[1] // 2].max()) - 1.15
+    rise = max(stream.rises[grid.rows(region.start, region.stop)].tolist(), default=0) - FLOOR_ERROR
     density = region.energy / grid.row_len / (region.high - region.low)
-    level = density / float(floor.noise[floor.passband].sum()) * levels.shape[1]
-    return level < CLICK_RIPPLE * rise
+    return rise > 0 and density < CLICK_RIPPLE * rise * float(floor.noise[floor.passband].mean())
 
 
 def is_filter_edge(stream: Stream, piece: Piece) -> bool:

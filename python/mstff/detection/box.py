@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+LINE_BINS = 6  # a bare tone holds 99% of its power in 5 bins
+
 
 @dataclass
 class Box:
@@ -35,8 +37,13 @@ class Piece(Box):
     slack: int  # samples by which its start and stop may be off
     keyed: bool = False  # its level comes and goes, as that of OOK, Morse and speech does
     line_share: float = 0.0  # of its power, in its strongest spectral line
-    resolved: bool = True  # else it may be far narrower than `width`
+    bin_width: float = 0.0  # of the FFT that measured it
     suspect: bool = False  # it fills the band, as a click or a gain step does too
+
+    @property
+    def resolved(self) -> bool:
+        """If not, it may be far narrower than `width`."""
+        return self.width > (LINE_BINS - 0.5) * self.bin_width
 
     @property
     def energy(self) -> float:

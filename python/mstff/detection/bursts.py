@@ -63,7 +63,7 @@ class Bursts:
         stream, grid = self._stream, self._stream.grid
         first = stream.rows.stop - len(rows)
         gains = stream.gains[first : stream.rows.stop]
-        background = stream.floor.steady + self._shadow
+        background = stream.floor.background + self._shadow
         fresh = (
             find_regions(rows, background, gains, first * grid.row_len, grid) if len(rows) else []
         )

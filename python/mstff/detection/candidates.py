@@ -18,7 +18,7 @@ from mstff.dsp.types import Samples
 SNIPPET_CYCLES = 16_000  # a signal of width B is cut to this many times 1/B
 SNIPPET_S = 0.1, 16.0  # but long enough for a frame's sync, and no longer than FT8's slot
 MAX_SNIPPET_CYCLES = 300_000
-SHARED_CYCLES = 900_000  # among all the signals on the air, so that a crowded band costs no more
+SHARED_CYCLES = 400_000  # among all the signals on the air, so that a crowded band costs no more
 MIN_SNIPPET_CYCLES = 2_000
 CLASSIFY_LENS = 512, 1024, 2048, 4096, 8192, 12_288
 MAX_CLASSIFY_LEN = CLASSIFY_LENS[-1]
@@ -93,7 +93,8 @@ class Reporter:
         """Keep in the track's own channel what it still needs from before a position."""
         box, length = track.box, self._snippet_len(track.latest)
         needed = track.reported - self.margin
-        if length > self._stream.grid.span_len or (track.records and (self._keep or self._every)):
+        growing = 1.5 * track.judged_len < length > self._stream.grid.span_len
+        if growing or (track.records and (self._keep or self._every)):
             needed = min(needed, max(box.stop - length, box.start - self.margin))
         elif track.records and not self._keep and box.stop > position:
             track.channel = None
@@ -164,7 +165,7 @@ class Reporter:
     ) -> Candidate:
         box, latest, first = track.box, track.latest, not track.records
         length, age = self._snippet_len(latest), track.box.stop - track.box.start
-        growing = track.judged_len < length
+        growing = 1.5 * track.judged_len < length
         wait = (
             (0.4 if final else 1) * track.judged_len
             if growing

@@ -17,6 +17,7 @@ LOADED_SHELF_WIDTH = 0.15  # and so may this one, if it spans 0 Hz and signals s
 SHELF_FLATNESS = 0.45  # of its bins lie within RIPPLE of one level
 PASSBAND_DEPTH = 6  # as a ratio: where the floor is further below its top, the filter stops
 DYNAMIC_RANGE = 1e-8  # as a ratio; below it, a strong signal's rounding errors would show
+FLUCTUATION = 1.5  # of a steady signal's power: how far its spectrum moves from row to row
 GAIN_SLICES = 16  # parts of the passband; when nearly all rise, it is the gain or an impulse
 MIN_GAIN_STEP = 1.25  # as a ratio; the CFAR margin covers a smaller one
 
@@ -26,6 +27,7 @@ class Floor(NamedTuple):
 
     noise: Reals
     steady: Reals  # the noise, and whatever is on nearly all of the time
+    background: Reals  # what a burst must stand over: more, where steady signals come and go
     passband: slice  # the bins that the receiver's filter passes
     stopband: float  # the noise outside them, or the lowest inside if there are none
 
@@ -77,21 +79,26 @@ def noise_floor(means: Reals, frames: int) -> Floor:
     passed = np.flatnonzero(noise * PASSBAND_DEPTH > np.sort(noise)[-bins // 10])
     steady = np.where(steady > (1 + 3 * scatter) * noise, steady, noise)
     passband = slice(int(passed[0]), int(passed[-1]) + 1)
-    return Floor(noise.astype(np.float32), steady.astype(np.float32), passband, float(noise.min()))
+    background = steady + FLUCTUATION * ndimage.maximum_filter1d(steady - noise, 5)
+    powers = (one.astype(np.float32) for one in (noise, steady, background))
+    return Floor(next(powers), next(powers), next(powers), passband, float(noise.min()))
 
 
-def row_gains(levels: Reals, passband: slice, frames_per_row: int) -> Reals:
-    """For each row of `levels`, which are in units of the steady power: how far the whole passband
-    has risen, or 1."""
-    width = max((passband.stop - passband.start) // GAIN_SLICES, 4)
-    inside = levels[:, passband]
-    inside = inside[:, : inside.shape[1] // width * width].reshape(len(levels), -1, width)
-    if inside.shape[1] < 3:
-        return np.ones(len(levels), np.float32)
-    slices = np.sort(np.einsum("rsk->rs", inside), axis=1)
+def row_gains(rows: Reals, floor: Floor, frames_per_row: int) -> tuple[Reals, Reals]:
+    """For each row, against the steady power: how far nearly all of the passband has risen, or
+    else 1; and the level that half of it reaches."""
+    first, last = floor.passband.start, floor.passband.stop
+    width = max((last - first) // GAIN_SLICES, 4)
+    if (count := (last - first) // width) < 3:
+        return np.ones(len(rows), np.float32), np.ones(len(rows), np.float32)
+    bins = slice(first, first + count * width)
+    weights = 1 / floor.steady[bins].reshape(count, width)
+    slices = np.einsum("rsk,sk->rs", rows[:, bins].reshape(-1, count, width), weights)
+    slices.sort(axis=1)
     rank, cells = slices.shape[1] // 6, frames_per_row * width / 2
     gains = slices[:, rank] / np.float32(width * _order_bias(rank, slices.shape[1], cells))
-    return np.where(gains > max(MIN_GAIN_STEP, 1 + 1.5 / cells**0.5), gains, np.float32(1))
+    stepped = gains > max(MIN_GAIN_STEP, 1 + 1.5 / cells**0.5)
+    return np.where(stepped, gains, np.float32(1)), slices[:, count // 2] / np.float32(width)
 
 
 def _order_bias(rank: int, count: int, cells: float) -> float:

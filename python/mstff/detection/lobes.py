@@ -72,6 +72,11 @@ def find_lobes(
     return _without_notches(lobes, levels, dc_bin)
 
 
+def is_one_lobe(levels: Reals) -> bool:
+    """Whether `levels`, in units of the floor, have no valley that could part two signals."""
+    return not _valleys(levels, VALLEY_DEPTH / 2)
+
+
 def _is_texture(levels: Reals, low: int, valley: int, high: int) -> bool:
     """Whether a valley high above the noise just lies between the spectral lines of one signal."""
     if levels[valley] < PEDESTAL:

@@ -12,6 +12,7 @@ from mstff.detection.bursts import Bursts
 from mstff.detection.candidates import Candidate, Reporter
 from mstff.detection.config import DetectorConfig
 from mstff.detection.full_band import NEGLIGIBLE, FullBandHypothesis
+from mstff.detection.known import Known
 from mstff.detection.stream import Stream
 from mstff.detection.tracker import Track, Tracker
 from mstff.dsp.types import Reals
@@ -104,10 +105,8 @@ class Search:
         )
         erased = bursts.settled + [bursts.outline(region) for region in bursts.open]
         frames = STEADY_FRAMES[0] if grid.rate_hz > FAST_RATE_HZ else STEADY_FRAMES[1]
-        pieces = analyse(stream, window, 0, erased, self._is_known, frames)
-        start, stop, low, high = (
-            np.array([(b.start, b.stop, b.low, b.high) for b in erased]).reshape(-1, 4).T
-        )
+        pieces = analyse(stream, window, 0, erased, Known(tracker.tracks), frames)
+        start, stop, low, high = np.array([(b.start, b.stop, b.low, b.high) for b in erased]).reshape(-1, 4).T
         for piece in sorted(pieces, key=lambda one: -one.energy):
             within = (start - piece.slack <= piece.start) & (piece.stop <= stop + piece.slack)
             if not (within & (low <= piece.center) & (piece.center <= high)).any():
@@ -133,16 +132,6 @@ class Search:
             one for one in self._ended if one[0].stop > min(young, self._full_band.start)
         ]
         return found
-
-    def _is_known(self, piece: Piece) -> bool:
-        """Whether a closer look has already shown a piece to be one signal."""
-        tracks = self._tracker.overlapping(piece)
-        if len(tracks) != 1 or not tracks[0].steady:
-            return False
-        latest = tracks[0].latest
-        return 0.3 < piece.power / latest.power < 3 and (
-            not piece.resolved or piece.width < 1.5 * latest.width
-        )
 
     def _is_long(self, track: Track) -> bool:
         box, span = track.box, self._stream.grid.span_len

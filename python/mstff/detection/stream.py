@@ -12,7 +12,7 @@ from mstff.dsp.types import Flags, Reals, Samples
 
 CLIPPED_SHARE = 0.08  # of I and Q at the peak; an unclipped tone has 3% there
 DC_REACH = 6  # bins on either side of 0 Hz, which must be quiet for the DC offset to be measured
-FLOOR_STEPS = 4  # steps between two estimates of the floor, once a span has been seen
+FLOOR_STEPS = 4  # steps between two estimates of the floor, once a few have been seen
 
 
 class Stream:
@@ -26,6 +26,7 @@ class Stream:
         self.rows = HistoryBuffer(np.float32, grid.bins)
         self.clipped = HistoryBuffer(np.bool_)
         self.gains = HistoryBuffer(np.float32)  # of each row, against the floor
+        self.rises = HistoryBuffer(np.float32)  # of the middle one of its slices, likewise
         self.dc_offset = 0j  # in the samples' own units
         self.now = 0  # samples that the rows cover
 
@@ -43,10 +44,11 @@ class Stream:
         self.rows.append(rows)
         self.clipped.append(_clipped_rows(fresh, grid.row_len, peak))
         self.channeliser.forget()
-        if not first or self.now < grid.span_len or self.now // grid.step_len % FLOOR_STEPS == 0:
+        if not first or (step := self.now // grid.step_len) < 2 * FLOOR_STEPS or step % FLOOR_STEPS == 0:
             self.estimate_floor()
-        levels = rows / self.floor.steady
-        self.gains.append(row_gains(levels, self.floor.passband, grid.frames_per_row))
+        gains, rises = row_gains(rows, self.floor, grid.frames_per_row)
+        self.gains.append(gains)
+        self.rises.append(rises)
         return rows
 
     def estimate_floor(self) -> None:
@@ -65,7 +67,7 @@ class Stream:
         """The noise's power per unit of frequency at `frequencies`, during a box."""
         bins, gains = self.grid.bins, self.gains[self.grid.rows(box.start, box.stop)]
         noise = np.interp((frequencies + 0.5) * bins, np.arange(bins), self.floor.noise)
-        return noise * (float(gains.mean()) if len(gains) else 1.0)
+        return noise * (float(gains.sum()) / len(gains) if len(gains) else 1.0)
 
     def is_clipped(self, box: Box) -> bool:
         """Whether the receiver saturated during a tenth or more of a box."""
@@ -75,7 +77,8 @@ class Stream:
     def forget_before(self, position: int) -> None:
         row = position // self.grid.row_len
         self.samples.forget_before(row * self.grid.row_len)
-        for history in (self.rows, self.clipped, self.gains):  # the floor looks back further
+        self.samples.compact()
+        for history in (self.rows, self.clipped, self.gains, self.rises):  # the floor looks back further
             history.forget_before(row - self.grid.span_len // self.grid.row_len)
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from mstff.detection.box import Box, Piece
+from mstff.detection.box import LINE_BINS, Box, Piece
 from mstff.detection.burst_search import GAP_CYCLES, MIN_PACKET_CYCLES, PACKET_GAP
 from mstff.detection.evidence import FORMANT_GAP_HZ
 from mstff.detection.timing import OTHER_RADIO
@@ -146,12 +146,11 @@ class Tracker:
         elif piece.energy > latest.energy / 3 or (stale and not self.is_conversational(latest)):
             keyed = piece.keyed or (latest.keyed and (track.period > 0 or not steady))
             track.latest = replace(piece, keyed=keyed)
-            if (
-                not piece.resolved
-                and abs(piece.center - latest.center) < (piece.width - latest.width) / 2
-            ):
-                track.latest.center, track.latest.width = latest.center, latest.width  # from a zoom
-                return
+            blur = LINE_BINS * piece.bin_width
+            if piece.bin_width > 2 * latest.bin_width and 3 * blur > piece.width > latest.width:
+                # The earlier, closer look measured it better.
+                center = latest.center if abs(piece.center - latest.center) < blur / 4 else piece.center
+                track.latest = replace(track.latest, center=center, width=latest.width, bin_width=latest.bin_width)
             # The band follows a drift, but does not shrink to the carrier in a pause.
             reach = min(box.high - box.low, 4 * max(latest.width, piece.width)) / 2
             box.low = min(piece.low, max(box.low, piece.center - reach))

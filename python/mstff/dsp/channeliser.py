@@ -59,9 +59,12 @@ class Channeliser:
     def __init__(self, samples: HistoryBuffer, gain: float = 1.0) -> None:
         self.samples, self.gain = samples, gain
         self._spectra: dict[tuple[int, int], Samples] = {}
+        self._spare: list[Samples] = []  # fresh memory costs as much as the FFT
 
     def forget(self) -> None:
         """Drop the shared spectra, as must be done whenever the history changes."""
+        for spectra in self._spectra.values():
+            self._spare.append(spectra.reshape(-1))
         self._spectra.clear()
 
     def cut(self, band: Subband, first: int, last: int, offset: complex = 0) -> Samples:
@@ -109,7 +112,8 @@ class Channeliser:
             start = block * each * hop - size // 8
             held = self._padded(start, start + each * hop + size // 4).view(np.float32)
             frames: Reals = np.ndarray((each, 2 * size), np.float32, held, 0, (8 * hop, 4))
-            spectra = self._spectra[size, block] = np.empty((each, size), np.complex64)
+            store = self._spare.pop() if self._spare else np.empty(each * size, np.complex64)
+            spectra = self._spectra[size, block] = store.reshape(each, size)
             for row in range(0, each, count := len(fft.input)):
                 scaled = fft.input.view(np.float32)
                 np.multiply(frames[row : row + count], np.float32(self.gain / size), out=scaled)

@@ -1,5 +1,6 @@
 """Measure one signal, then centre, filter and resample it, all in one pair of FFTs."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,7 +43,7 @@ def down_convert(snippet: Snippet, width_error: float = 1.0, center_error: float
     count = len(snippet.samples)
     size = scipy.fft.next_fast_len(max(count, WINDOW_LEN))
     spectrum = scipy.fft.fft(snippet.samples, size)
-    first = int(np.floor(snippet.low * size))
+    first = math.floor(snippet.low * size)
     band = spectrum.take(np.arange(first, max(int(snippet.high * size), first + 1)), mode="wrap")
     power = (band.real**2 + band.imag**2).astype(float) / max(count, 1)
 
@@ -63,13 +64,13 @@ def down_convert(snippet: Snippet, width_error: float = 1.0, center_error: float
 
     head, tail = _empty_ends(samples, noise * gain, *(int(n * rate) for n in snippet.slack))
     kept = 1 - (head + tail) / len(samples)
-    snr = max(float(power[low:high].mean()) / noise - 1, 1e-9) / kept
+    snr = max(float(power[low:high].sum()) / (high - low) / noise - 1, 1e-9) / kept
     return Channel(
         samples=unit_power(samples[head : len(samples) - tail]),
         rate=rate,
         center=middle / size,
         width=(high - low) / size,
-        snr_db=float(np.clip(10 * np.log10(snr), *SNR_RANGE_DB)),
+        snr_db=min(max(10 * math.log10(snr), SNR_RANGE_DB[0]), SNR_RANGE_DB[1]),
         power=snr * noise * (high - low) / size,
         trimmed=(round(head / rate), round(tail / rate)),
     )
@@ -101,8 +102,9 @@ def distortion(samples: Samples) -> float:
 
 
 def _grouped(values: Reals, group: int) -> Reals:
-    firsts = np.arange(0, len(values), group)
-    return np.add.reduceat(values, firsts) / np.diff(firsts, append=len(values))
+    means = np.add.reduceat(values, np.arange(0, len(values), group)) / group
+    means[-1] *= group / ((len(values) - 1) % group + 1)
+    return means
 
 
 def _occupied(excess: Reals, spurious: float) -> tuple[int, int, float]:
@@ -113,10 +115,10 @@ def _occupied(excess: Reals, spurious: float) -> tuple[int, int, float]:
     """
     group = max(len(excess) // 128, min(8, len(excess) // 16), 1)
     coarse = _grouped(excess, group)
-    real = coarse > 0.15 + 3.5 / np.sqrt(group)
+    real = coarse > 0.15 + 3.5 / group**0.5
     if not real.any():
         return 0, len(excess), len(excess)
-    signal = np.where(np.repeat(real, group)[: len(excess)], excess, 0)
+    signal = real.repeat(group)[: len(excess)] * excess
     low, high = occupied_bins(signal, 0.99)
     if spurious > 0.01:
         own_low, own_high = occupied_bins(signal, 0.99 - spurious)
@@ -134,9 +136,10 @@ def _occupied(excess: Reals, spurious: float) -> tuple[int, int, float]:
 
 def occupied_bins(power: Reals, share: float) -> tuple[int, int]:
     """The bins between which the middle `share` of the power lies."""
-    total = np.maximum.accumulate(np.cumsum(power))
-    low, high = np.searchsorted(total, total[-1] * np.array([1 - share, 1 + share]) / 2)
-    return int(low), int(high) + 1
+    total = np.maximum.accumulate(power.cumsum())
+    half = float(total[-1]) / 2
+    low, high = total.searchsorted((half * (1 - share), half * (1 + share))).tolist()
+    return low, high + 1
 
 
 def _extract(
@@ -146,7 +149,7 @@ def _extract(
     size = len(spectrum)
     reach = int(STOPBAND * view)
     offsets = np.arange(-min(reach, size // 2), min(reach, (size - 1) // 2) + 1)
-    slope = ((STOPBAND - np.abs(offsets) / view) / (STOPBAND - PASSBAND)).clip(0, 1)
+    slope = np.minimum((STOPBAND * view - np.abs(offsets)) / ((STOPBAND - PASSBAND) * view), 1)
     taper = np.sin(np.pi / 2 * slope.astype(np.float32)) ** 2
     narrow = np.zeros(scipy.fft.next_fast_len(int(oversampling * view) + 1), np.complex64)
     narrow[offsets] = spectrum.take(middle + offsets, mode="wrap") * taper
@@ -154,12 +157,14 @@ def _extract(
     return samples, float(taper @ taper) / size
 
 
+def _emptiest(sums: Reals) -> int:
+    place = int(sums.argmin()) if len(sums) else -1
+    return place + 1 if place >= 0 > sums[place] else 0
+
+
 def _empty_ends(samples: Samples, noise: float, head: int, tail: int) -> tuple[int, int]:
     """How many of the first `head` and last `tail` samples hold noise alone, by CUSUM."""
     power = samples.real**2 + samples.imag**2
-    evidence = power - (noise + 0.3 * max(float(power.mean()) - noise, 0))
-    head, tail = (
-        int(np.cumsum(np.append(0, end)).argmin())
-        for end in (evidence[:head], evidence[::-1][:tail])
-    )
+    evidence = power - (noise + 0.3 * max(float(power.sum()) / len(power) - noise, 0))
+    head, tail = (_emptiest(end.cumsum()) for end in (evidence[:head], evidence[::-1][:tail]))
     return (head, tail) if head + tail + 16 <= len(samples) else (0, 0)

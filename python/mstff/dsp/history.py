@@ -29,6 +29,12 @@ class HistoryBuffer:
     def forget_before(self, position: int) -> None:
         self.start = min(max(self.start, position), self.stop)
 
+    def compact(self) -> None:
+        """Move what is held to the store's start. It is cheapest just after much is forgotten."""
+        kept = self[self.start : self.stop]
+        self._store.reshape(-1)[: kept.size] = kept.reshape(-1)
+        self._origin = self.start
+
     def __getitem__(self, span: slice) -> np.ndarray:
         """A view of whatever is still held of `span`, valid until the next `append`."""
         start = max(span.start, self.start)

@@ -40,6 +40,10 @@ def as_planes(samples: Samples) -> np.ndarray:
     return np.stack([samples.real, samples.imag], axis=-2)
 
 
+def _spread(last: int, count: int) -> np.ndarray:
+    return np.arange(count) * last // max(count - 1, 1)
+
+
 def loud_windows(samples: Samples, length: int = WINDOW_LEN, max_count: int = 128) -> Samples:
     """Up to `max_count` unit-power windows, spread over a signal and leaving out its silences.
 
@@ -47,9 +51,11 @@ def loud_windows(samples: Samples, length: int = WINDOW_LEN, max_count: int = 12
     """
     if len(samples) < length:
         samples = np.resize(samples, length)
+    if len(samples) == length:
+        return unit_power(samples[None])
     count = -(-len(samples) // length)
-    starts = np.linspace(0, len(samples) - length, count).astype(int)
-    windows = sliding_window_view(samples, length)[starts]
+    starts = _spread(len(samples) - length, count)
+    windows = samples[starts[:, None] + np.arange(length)]
     power = mean_power(windows)
     loud = np.flatnonzero(power >= MIN_LOUDNESS * np.sort(power)[-1 - count // 10])
     return unit_power(
