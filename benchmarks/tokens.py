@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from timing import MSTFF, best_seconds, command, noise, table
 
-from mstff.classification.engines.graph import CORES
+from mstff.dsp.threads import CORES
 from mstff.dsp.windows import as_planes
 from mstff.inference.tokenizer import TOKEN_MODEL, Tokenizer
 from mstff.models import file, networks

@@ -9,7 +9,7 @@ import torch
 from timing import MSTFF, best_seconds, command, flowgraph, noise, table
 
 import mstff.blocks
-from mstff.classification.engines.graph import CORES
+from mstff.dsp.threads import CORES
 from mstff.inference.per_window import PerWindow
 from mstff.models import file, networks
 from mstff.simulation.waveforms import render

@@ -18,6 +18,30 @@ parameters:
     default: 'False'
     options: ['False', 'True']
     option_labels: [Wait, Skip]
+  - id: threshold_db
+    label: Threshold (dB)
+    category: Detector
+    dtype: real
+    default: '-2'
+    hide: part
+  - id: min_duration_s
+    label: Shortest burst (s)
+    category: Detector
+    dtype: real
+    default: '0'
+    hide: part
+  - id: min_bandwidth_hz
+    label: Narrowest signal (Hz)
+    category: Detector
+    dtype: real
+    default: '0'
+    hide: part
+  - id: hang_s
+    label: Hang time (s)
+    category: Detector
+    dtype: raw
+    default: None
+    hide: part
 
 inputs:
   - domain: stream
@@ -33,13 +57,15 @@ asserts:
 templates:
   imports: import mstff.blocks
   make: |-
-    mstff.blocks.detector(sample_rate=${sample_rate}, center_freq=${center_freq}, live=${live})
+    mstff.blocks.detector(sample_rate=${sample_rate}, center_freq=${center_freq}, live=${live},
+        threshold_db=${threshold_db}, min_duration_s=${min_duration_s},
+        min_bandwidth_hz=${min_bandwidth_hz}, hang_s=${hang_s})
   callbacks:
     - set_sample_rate(${sample_rate})
     - set_center_freq(${center_freq})
 
 documentation: |-
-  Finds every burst and steady signal in a wide band. It needs no threshold.
+  Finds every burst and steady signal in a wide band.
 
   Input:
     Complex samples.
@@ -53,5 +79,8 @@ documentation: |-
       ends every open signal.
     If it falls behind: wait, which loses nothing from a file. For a radio, skip: what is skipped
       is counted and reported on the console.
+    Threshold: the least SNR within a signal's own width.
+    Shortest burst, Narrowest signal: smaller ones are not reported.
+    Hang time: the longest pause within one signal. None suits it to each.
 
 file_format: 1

@@ -47,6 +47,30 @@ parameters:
     dtype: bool
     default: 'False'
     hide: part
+  - id: threshold_db
+    label: Threshold (dB)
+    category: Detector
+    dtype: real
+    default: '-2'
+    hide: part
+  - id: min_duration_s
+    label: Shortest burst (s)
+    category: Detector
+    dtype: real
+    default: '0'
+    hide: part
+  - id: min_bandwidth_hz
+    label: Narrowest signal (Hz)
+    category: Detector
+    dtype: real
+    default: '0'
+    hide: part
+  - id: hang_s
+    label: Hang time (s)
+    category: Detector
+    dtype: raw
+    default: None
+    hide: part
 
 inputs:
   - domain: stream
@@ -64,7 +88,9 @@ asserts:
 templates:
   imports: import mstff.blocks
   make: |-
-    mstff.blocks.scanner(sample_rate=${sample_rate}, center_freq=${center_freq}, model=${model_file if model() == 'own' else model}, device='${device}', strongest=${strongest}, live=${live}, keep_samples=${keep_samples})
+    mstff.blocks.scanner(sample_rate=${sample_rate}, center_freq=${center_freq}, model=${model_file if model() == 'own' else model}, device='${device}', strongest=${strongest}, live=${live}, keep_samples=${keep_samples},
+        threshold_db=${threshold_db}, min_duration_s=${min_duration_s},
+        min_bandwidth_hz=${min_bandwidth_hz}, hang_s=${hang_s})
   callbacks:
     - set_sample_rate(${sample_rate})
     - set_center_freq(${center_freq})
@@ -88,5 +114,8 @@ documentation: |-
     Keep samples: each PDU also carries its signal's I/Q. A Clip Sink turns this on by itself.
     If it falls behind: wait, which loses nothing from a file. For a radio, skip: what is skipped
       is counted and reported on the console.
+    Threshold: the least SNR within a signal's own width.
+    Shortest burst, Narrowest signal: smaller ones are not reported.
+    Hang time: the longest pause within one signal. None suits it to each.
 
 file_format: 1

@@ -15,6 +15,7 @@ from mstff.classification.classifier import (
     ModelName,
     SignalClassifier,
 )
+from mstff.detection.config import DetectorConfig
 from mstff.dsp.types import checked_samples
 from mstff.errors import InputError
 from mstff.formats.raw import CHUNK_LEN
@@ -69,10 +70,11 @@ def scan(
         catalogue: Files of more protocols, of your own.
         options: Filters, which are the fields of `mstff.query.Query`, such as `families="FSK"`,
             `band_hz=(433e6, 434e6)` or `rank="strongest"`. They judge whole signals.
+            Also the detector's `threshold_db`, `min_duration_s`, `min_bandwidth_hz` and `hang_s`.
 
     Raises `mstff.errors.InputError`, a `ValueError`, for input that cannot be used.
     """
-    query = _taken(Query, options)
+    query, config = _taken(Query, options), _taken(DetectorConfig, options)
     _refuse(options, "scan")
     protocols = load(catalogue)
     query.check_protocols(entry.name for entry in protocols)
@@ -81,7 +83,13 @@ def scan(
     segments = _segments(source, rate_hz, center_hz, format)
     return query.select(
         _signals(
-            scan_stream(events(segments), segments[0].rate_hz, classifier, catalogue=protocols)
+            scan_stream(
+                events(segments),
+                segments[0].rate_hz,
+                classifier,
+                catalogue=protocols,
+                config=config,
+            )
         )
     )
 

@@ -4,14 +4,15 @@ from mstff.blocks.runtime.base import Responder
 from mstff.blocks.runtime.messages import Pmt, burst_samples, detection_from, record_pdu
 from mstff.classification.classifier import SIGNAL_MODEL, SignalClassifier
 from mstff.inference.burst_extractor import BurstExtractor
-from mstff.inference.naming import Namer
+from mstff.inference.naming import Namer, opinions
+from mstff.protocols.catalogue import default
 
 
 class burst_classifier(Responder):
     """Name bursts. One that our detector did not send goes through the front end first."""
 
     def __init__(self, model: str = SIGNAL_MODEL, device: str = "onnx", live: bool = False) -> None:
-        self._namer = Namer(SignalClassifier(model, device), None, keep_noise=False)
+        self._classifier, self._namer = SignalClassifier(model, device), Namer(keep_noise=False)
         super().__init__("burst_classifier", "bursts", "records", live)
 
     def _answer(self, message: Pmt) -> list[Pmt]:
@@ -24,7 +25,7 @@ class burst_classifier(Responder):
                 fields.get("sample_rate", 1), fields.get("frequency", 0), strongest=True
             )
             signals = [one[:3] for one in stage.push(samples) + stage.flush()]
-        named = zip(signals, self._namer.opinions(signals), strict=True)
+        named = zip(signals, opinions(self._classifier, default(), signals), strict=True)
         return [
             record_pdu(r) for signal, said in named for r in self._namer.records(signal[0], said)
         ]

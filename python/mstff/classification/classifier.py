@@ -92,11 +92,23 @@ class SignalClassifier:
     def __init__(self, model: ModelName = SIGNAL_MODEL, device: str = "onnx") -> None:
         joined = isinstance(model, str) and not Path(model).is_file()
         names = str(model).split("+") if joined else [model]
-        self._scorers = [Scorer(name, device) for name in names]
-        self.classes = self._scorers[0].card.classes
-        self.names = self.classes | self._scorers[0].card.taught  # all that it may say
+        self._load([loaded(name) for name in names], device)
         if any(list(scorer.card.classes) != list(self.classes) for scorer in self._scorers):
             raise InputError(f"the models in {model!r} have different classes: use one of them")
+
+    def __getstate__(self) -> tuple[list[file.Model], str]:
+        return [
+            replace(model, weights={}, stages={}, path=None) for model in self._models
+        ], self.device
+
+    def __setstate__(self, state: tuple[list[file.Model], str]) -> None:
+        self._load(*state)
+
+    def _load(self, models: list[file.Model], device: str) -> None:
+        self._models, self.device = models, device
+        self._scorers = [Scorer(model, device) for model in models]
+        self.classes = self._scorers[0].card.classes
+        self.names = self.classes | self._scorers[0].card.taught  # all that it may say
 
     def probabilities(self, samples: Samples) -> Reals:
         """(1, classes); all zero for silence."""

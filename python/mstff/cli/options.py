@@ -3,9 +3,11 @@
 import argparse
 import math
 import re
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from mstff.detection.config import DetectorConfig
 from mstff.errors import InputError
 
 if TYPE_CHECKING:
@@ -139,6 +141,24 @@ def add_sweep(group: "argparse._ArgumentGroup") -> None:
     add = group.add_argument
     add("--sweep", type=hertz, help="step a radio across this range, for ever", **span)
     add("--dwell", type=positive, default=0.5, help="seconds at each step (default: 0.5)")
+
+
+def add_detector(parser: argparse.ArgumentParser) -> None:
+    """The settings of `DetectorConfig`, which `detector_config` reads back."""
+    add = parser.add_argument_group("detector").add_argument
+    note = "the least SNR within a signal's own width (default: -2)"
+    add("--threshold", dest="threshold_db", type=float, metavar="DB", help=note)
+    add("--min-duration", dest="min_duration_s", type=float, metavar="S", help="the shortest burst")
+    note = "the narrowest signal"
+    add("--min-width", dest="min_bandwidth_hz", type=hertz, metavar="HZ", help=note)
+    note = "the longest pause within one signal (default: to suit each)"
+    add("--hang", dest="hang_s", type=float, metavar="S", help=note)
+
+
+def detector_config(args: argparse.Namespace) -> DetectorConfig:
+    """The detector's settings that the options ask for."""
+    given = {field.name: getattr(args, field.name) for field in fields(DetectorConfig)}
+    return DetectorConfig(**{name: value for name, value in given.items() if value is not None})
 
 
 def add_catalogue(parser: argparse.ArgumentParser) -> None:

@@ -22,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_model(parser, "air-batok")
     options.add_json(parser)
     options.add_catalogue(parser)
+    options.add_detector(parser)
     span: dict[str, Any] = {"nargs": 2, "metavar": ("LOW", "HIGH")}
     options.add_sweep(options.add_live(parser))
 
@@ -84,7 +85,7 @@ def run(args: argparse.Namespace) -> None:
     from mstff.cli.sources import opened
     from mstff.protocols.catalogue import load
 
-    query = query_of(args)
+    query, config = query_of(args), options.detector_config(args)
     catalogue = load(args.catalogue)
     query.check_protocols(entry.name for entry in catalogue)
     if not args.clips and (args.clip_format or args.clip_rate is not None):
@@ -103,7 +104,7 @@ def run(args: argparse.Namespace) -> None:
 
             plot = stack.enter_context(closing(Plot(args.plot, source.tuning, args.force)))
             outputs, stream = [*outputs, plot], plot.watching(stream)
-        settings = {"keep_samples": bool(args.clips)}
+        settings = {"keep_samples": bool(args.clips), "config": config, "sheds": source.sheds}
         found = scan_stream(
             stream, source.tuning.rate_hz, classifier, catalogue=catalogue, **settings
         )

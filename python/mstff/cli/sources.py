@@ -31,6 +31,7 @@ class Source(NamedTuple):
     tuning: Tuning  # at the start
     events: Iterable[Event]  # a radio starts when these are first asked for
     utc_s: Callable[[float], float | None]  # a record's `start_s` as seconds since 1970, if known
+    sheds: Callable[[int], bool]  # as `Scanner` takes it
 
 
 @contextmanager
@@ -51,7 +52,7 @@ def opened(args: argparse.Namespace) -> Iterator[Source]:
         live = kind in RADIOS or args.live
         stopper = stack.enter_context(_stopping())
         stream = _started(backlog, running, stack) if live else events(segments)
-        yield Source(tuning, stopper.until_stopped(stream), backlog.utc_s)
+        yield Source(tuning, stopper.until_stopped(stream), backlog.utc_s, backlog.sheds)
         backlog.check()
     if stopper.signal:
         raise Stopped(stopper.signal)

@@ -72,7 +72,7 @@ def run(args: argparse.Namespace) -> None:
 
     import torch
 
-    from mstff.classification.engines.graph import CORES
+    from mstff.dsp.threads import CORES
     from mstff.formats import bank, datasets, instructions
     from mstff.formats.atomic import check_target
     from mstff.models import file, networks

@@ -1,7 +1,6 @@
 """Take a box apart into signals: cut it in frequency, join on evidence, cut it in time, repeat."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -26,6 +25,7 @@ ZOOM_BINS = 20  # a narrower lobe may be several signals
 MAX_DEPTH = 2
 MIN_FRAMES, MAX_FRAMES = 16, 256
 EVIDENCE_LEN = 1 << 19  # samples in each patch of shorter FFTs
+CROWD = 40  # lobes
 MAX_LOBES = 1200
 SIDELOBE_SNR = 4.0  # as a ratio; one that stands out less cannot show that it is independent
 MIN_COARSE_BINS, MAX_COARSE_ROWS = 5, 100  # for a burst to be measured without a zoom
@@ -40,7 +40,8 @@ def analyse_burst(stream: Stream, box: Box) -> list[Piece]:
             pieces = _pieces(patch, 0, len(levels), box)
             wide = len(pieces) == 1 and pieces[0].width >= MIN_COARSE_BINS * patch.bin_width
             if wide and pieces[0].line_share < 0.7:  # else OOK, perhaps, too fast for the rows
-                return [replace(pieces[0], line_share=0.0)]
+                pieces[0].line_share = 0.0
+                return pieces
     return analyse(stream, box, (box.high - box.low) / BURST_BINS)
 
 
@@ -68,9 +69,12 @@ def analyse(
     coarse = patch.bin_width * rate_hz > 3 * FINEST_BIN_HZ and depth < MAX_DEPTH
     coarse &= box.stop - box.start > 2 * MIN_FRAMES / patch.bin_width and not bin_width
     lobes = find_lobes(spectrum / patch.noise, frames, patch.duty, patch.column(0), not coarse)
+    stream.crowded |= not depth and len(lobes) > CROWD
     share = 0.99 - zoom.distortion
     found = []
-    for low, high, lines in _signals(zoom, size, patch, spectrum - patch.noise, lobes, rate_hz, known):
+    for low, high, lines in _signals(
+        zoom, size, patch, spectrum - patch.noise, lobes, rate_hz, known
+    ):
         pieces = _pieces(patch, low, high, box, share)
         for piece in pieces:
             bins = piece.width / patch.bin_width
@@ -117,7 +121,13 @@ def _checked_noise(spectrum: Reals, noise: Reals, frames: float) -> Reals:
 
 
 def _signals(
-    zoom: Zoom, size: int, patch: Patch, excess: Reals, lobes: list[Lobe], rate_hz: float, known: Known
+    zoom: Zoom,
+    size: int,
+    patch: Patch,
+    excess: Reals,
+    lobes: list[Lobe],
+    rate_hz: float,
+    known: Known,
 ) -> list[tuple[int, int, bool]]:
     """The first and last bin of each signal, and whether it is a group of unresolved lobes."""
     excess = np.maximum(excess, 1e-3 * patch.noise)

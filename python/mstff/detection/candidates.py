@@ -2,7 +2,8 @@
 
 import itertools
 from collections import deque
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -37,7 +38,7 @@ class Cut(NamedTuple):
     first: int
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Candidate:
     """One signal, or one piece of a long one. Positions count samples from the stream's start."""
 
@@ -110,7 +111,7 @@ class Reporter:
             track.channel = HistoryBuffer(
                 np.complex64, start=max(first, band.index_at(self._stream.samples.start))
             )
-        last = band.index_at(position + self._stream.grid.row_len * 16)
+        last = band.index_at(self._stream.now - band.fft_size // 8)  # later ones need more input
         if last > track.channel.stop:
             track.channel.append(
                 self._stream.channeliser.cut(band, track.channel.stop, last, track.dc_offset)
@@ -143,7 +144,10 @@ class Reporter:
             piece.center - piece.width / 2, piece.center + piece.width / 2
         ):
             spare = (high - low) * (0.5 if self._keep else 0)
-            track.band, track.channel = Subband.around(low - spare, high + spare), None
+            track.band, track.channel = (
+                Subband.around(low - spare, high + spare, self._stream.crowded),
+                None,
+            )
             track.clip_center = piece.center
         return track.band
 
@@ -180,7 +184,8 @@ class Reporter:
         if not track.steady:
             self._bursts.append(self._stream.now)
         band = self._band(track, length)
-        piece = replace(latest, start=start, stop=stop, low=box.low, high=box.high)
+        piece = copy(latest)
+        piece.start, piece.stop, piece.low, piece.high = start, stop, box.low, box.high
         snippet = (
             self._snippet(track, band, length, piece, first, final) if due or self._every else None
         )

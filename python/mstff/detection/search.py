@@ -106,7 +106,9 @@ class Search:
         erased = bursts.settled + [bursts.outline(region) for region in bursts.open]
         frames = STEADY_FRAMES[0] if grid.rate_hz > FAST_RATE_HZ else STEADY_FRAMES[1]
         pieces = analyse(stream, window, 0, erased, Known(tracker.tracks), frames)
-        start, stop, low, high = np.array([(b.start, b.stop, b.low, b.high) for b in erased]).reshape(-1, 4).T
+        start, stop, low, high = (
+            np.array([(b.start, b.stop, b.low, b.high) for b in erased]).reshape(-1, 4).T
+        )
         for piece in sorted(pieces, key=lambda one: -one.energy):
             within = (start - piece.slack <= piece.start) & (piece.stop <= stop + piece.slack)
             if not (within & (low <= piece.center) & (piece.center <= high)).any():
@@ -174,7 +176,10 @@ class Search:
         pending = self._bursts.open + self._bursts.deferred
         for track in tracker.tracks:
             searched = max(self._searched, track.searched) if track.steady else self._stream.now
-            if tracker.deadline(track) + track.latest.slack >= searched:
+            if (
+                track.box.stop > searched
+                or tracker.deadline(track) + track.latest.slack >= searched
+            ):
                 continue
             limit, center = track.box.stop + tracker.hang(track), track.latest.center
             if not any(
@@ -206,9 +211,9 @@ class Search:
             shared = np.minimum(stop, box.stop) - np.maximum(start, track.reported)
             own = piece.power * (box.stop - track.reported)
             strongest = own >= 0.999 * (shared * power).max() and piece.power >= NEGLIGIBLE * noise
-            found += [
-                replace(one, strongest=strongest) for one in self._reporter.report(track, final)
-            ]
+            for candidate in self._reporter.report(track, final):
+                candidate.strongest = bool(strongest)
+                found.append(candidate)
         if final and any(track.steady for track in tracks):
             self._bursts.shade([track for track in self._tracker.tracks if track.steady])
         return found

@@ -12,7 +12,7 @@ from mstff.dsp.types import Flags, Reals, Samples
 
 CLIPPED_SHARE = 0.08  # of I and Q at the peak; an unclipped tone has 3% there
 DC_REACH = 6  # bins on either side of 0 Hz, which must be quiet for the DC offset to be measured
-FLOOR_STEPS = 4  # steps between two estimates of the floor, once a few have been seen
+FLOOR_STEPS = 5  # steps between two estimates of the floor, once a few have been seen
 
 
 class Stream:
@@ -28,6 +28,7 @@ class Stream:
         self.gains = HistoryBuffer(np.float32)  # of each row, against the floor
         self.rises = HistoryBuffer(np.float32)  # of the middle one of its slices, likewise
         self.dc_offset = 0j  # in the samples' own units
+        self.crowded = False  # many steady signals share the channeliser
         self.now = 0  # samples that the rows cover
 
     def advance(self, peak: float) -> Reals:
@@ -44,7 +45,11 @@ class Stream:
         self.rows.append(rows)
         self.clipped.append(_clipped_rows(fresh, grid.row_len, peak))
         self.channeliser.forget()
-        if not first or (step := self.now // grid.step_len) < 2 * FLOOR_STEPS or step % FLOOR_STEPS == 0:
+        if (
+            not first
+            or (step := self.now // grid.step_len) <= FLOOR_STEPS
+            or step % FLOOR_STEPS == 0
+        ):
             self.estimate_floor()
         gains, rises = row_gains(rows, self.floor, grid.frames_per_row)
         self.gains.append(gains)
@@ -78,7 +83,12 @@ class Stream:
         row = position // self.grid.row_len
         self.samples.forget_before(row * self.grid.row_len)
         self.samples.compact()
-        for history in (self.rows, self.clipped, self.gains, self.rises):  # the floor looks back further
+        for history in (
+            self.rows,
+            self.clipped,
+            self.gains,
+            self.rises,
+        ):  # the floor looks back further
             history.forget_before(row - self.grid.span_len // self.grid.row_len)
 
 

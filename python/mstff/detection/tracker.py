@@ -78,11 +78,10 @@ class Tracker:
     def overlapping(self, piece: Piece) -> list[Track]:
         """The tracks that hold the piece's centre, or whose centre it holds."""
         center, reach = piece.center, piece.width / 2
+        low, high = center - reach, center + reach
+        near = [track for track in self.tracks if track.box.low <= high and low <= track.box.high]
         return [
-            track
-            for track in self.tracks
-            if abs(track.latest.center - center) <= reach
-            or track.box.low <= center <= track.box.high
+            t for t in near if low <= t.latest.center <= high or t.box.low <= center <= t.box.high
         ]
 
     def add(self, piece: Piece, dc_offset: complex, steady: bool = False) -> None:
@@ -149,8 +148,12 @@ class Tracker:
             blur = LINE_BINS * piece.bin_width
             if piece.bin_width > 2 * latest.bin_width and 3 * blur > piece.width > latest.width:
                 # The earlier, closer look measured it better.
-                center = latest.center if abs(piece.center - latest.center) < blur / 4 else piece.center
-                track.latest = replace(track.latest, center=center, width=latest.width, bin_width=latest.bin_width)
+                center = (
+                    latest.center if abs(piece.center - latest.center) < blur / 4 else piece.center
+                )
+                track.latest = replace(
+                    track.latest, center=center, width=latest.width, bin_width=latest.bin_width
+                )
             # The band follows a drift, but does not shrink to the carrier in a pause.
             reach = min(box.high - box.low, 4 * max(latest.width, piece.width)) / 2
             box.low = min(piece.low, max(box.low, piece.center - reach))

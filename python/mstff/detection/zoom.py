@@ -69,7 +69,7 @@ class Zoom:
         self.is_clipped = stream.is_clipped(box)
         raw = stream.samples[box.start : box.stop]
         self.distortion = distortion(raw) if self.is_clipped else 0.0
-        self._band = band = Subband.around(box.low, box.high)
+        self._band = band = Subband.around(box.low, box.high, stream.crowded)
         self._first, last = band.index_at(box.start), band.index_at(box.stop)
         if band.rate == 1:  # no copy of the whole band
             self._samples = stream.samples[self._first : last]

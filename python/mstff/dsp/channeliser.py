@@ -3,7 +3,7 @@
 Frequencies are in cycles a sample, and positions count the stream's samples.
 """
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +11,12 @@ import scipy.fft
 
 from mstff.dsp.fft import BATCH_LEN, batch_fft
 from mstff.dsp.history import HistoryBuffer
+from mstff.dsp.threads import in_halves
 from mstff.dsp.types import Reals, Samples
 
-FFT_SIZES = (512, 4096, 32768)  # few, so that sub-bands share them
+FFT_SIZES = (1024, 4096, 32768)  # few, so that sub-bands share them
 TRANSITION_BINS = 12  # the filter's response then fits the eighth of a frame that is discarded
-MIN_PASS_BINS = 12  # a narrower sub-band takes a longer FFT, which wastes less on transitions
+MIN_PASS_BINS = 8  # a narrower sub-band takes a longer FFT, which wastes less on transitions
 
 
 class Subband(NamedTuple):
@@ -26,9 +27,13 @@ class Subband(NamedTuple):
     bins: int  # a multiple of 8
 
     @classmethod
-    def around(cls, low: float, high: float) -> "Subband":
-        """The cheapest that is flat from `low` to `high`: the whole band, if that is over half."""
-        size = next((n for n in FFT_SIZES if (high - low) * n >= MIN_PASS_BINS), FFT_SIZES[-1])
+    def around(cls, low: float, high: float, crowded: bool = False) -> "Subband":
+        """The cheapest that is flat from `low` to `high`: the whole band, if that is over half.
+
+        The longest FFT is slow, and pays only in a `crowded` band, where many share it.
+        """
+        sizes = FFT_SIZES if crowded else FFT_SIZES[:-1]
+        size = next((n for n in sizes if (high - low) * n >= MIN_PASS_BINS), sizes[-1])
         eighths = int((high - low) * size + 2 * TRANSITION_BINS + 9) // 8
         bins = 8 * scipy.fft.next_fast_len(eighths, real=True)
         if 2 * bins > size:
@@ -77,15 +82,13 @@ class Channeliser:
         size, middle, bins = band
         hop = 3 * bins // 4
         frames = range(first // hop, max(last - 1, first) // hop + 1)
-        each = max(2 * BATCH_LEN // size, 1)
+        each = BATCH_LEN // size
         low = middle - bins // 2
         wraps = -bins < low < 0
         columns = np.arange(low, low + bins) if wraps else slice(low % size, low % size + bins)
-        parts = [
-            self._block(size, block, each)[:, columns]
-            for block in range(frames.start // each, frames[-1] // each + 1)
-        ]
-        spectra = np.concatenate(parts)[frames.start % each :][: len(frames)]
+        blocks = self._blocks(size, range(frames.start // each, frames[-1] // each + 1))
+        spectra = np.concatenate([block[:, columns] for block in blocks])
+        spectra = spectra[frames.start % each :][: len(frames)]
         if wraps and offset:
             spectra[:, -low] -= np.complex64(offset * self.gain)
         spectra *= _taper(bins)
@@ -106,19 +109,24 @@ class Channeliser:
         padded[max(self.samples.start - start, 0) :][: len(held)] = held
         return padded
 
-    def _block(self, size: int, block: int, each: int) -> Samples:
-        if (spectra := self._spectra.get((size, block))) is None:
-            hop, fft = 3 * size // 4, batch_fft(size)
-            start = block * each * hop - size // 8
-            held = self._padded(start, start + each * hop + size // 4).view(np.float32)
-            frames: Reals = np.ndarray((each, 2 * size), np.float32, held, 0, (8 * hop, 4))
-            store = self._spare.pop() if self._spare else np.empty(each * size, np.complex64)
-            spectra = self._spectra[size, block] = store.reshape(each, size)
-            for row in range(0, each, count := len(fft.input)):
-                scaled = fft.input.view(np.float32)
-                np.multiply(frames[row : row + count], np.float32(self.gain / size), out=scaled)
-                spectra[row : row + count] = fft(count)
-        return spectra
+    def _blocks(self, size: int, numbers: range) -> list[Samples]:
+        """The spectra, (frames, size), of some blocks of BATCH_LEN points."""
+        if missing := [number for number in numbers if (size, number) not in self._spectra]:
+            if len(missing) > len(self._spare):
+                self._spare += list(np.empty((max(len(missing), 16), BATCH_LEN), np.complex64))
+            for number in missing:
+                self._spectra[size, number] = self._spare.pop().reshape(-1, size)
+            in_halves(partial(self._transform, size), missing, len(missing) * BATCH_LEN)
+        return [self._spectra[size, number] for number in numbers]
+
+    def _transform(self, size: int, number: int) -> None:
+        hop, fft = 3 * size // 4, batch_fft(size)
+        count = len(fft.input)
+        start = number * count * hop - size // 8
+        held = self._padded(start, start + count * hop + size // 4).view(np.float32)
+        frames: Reals = np.ndarray((count, 2 * size), np.float32, held, 0, (8 * hop, 4))
+        np.multiply(frames, np.float32(self.gain / size), out=fft.input.view(np.float32))
+        self._spectra[size, number][:] = fft(count)
 
 
 _EIGHTHS = np.exp(-2j * np.pi * np.arange(8) / 8).astype(np.complex64)

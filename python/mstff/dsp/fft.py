@@ -7,7 +7,7 @@ import pyfftw
 
 from mstff.dsp.types import Samples
 
-BATCH_LEN = 1 << 15  # samples transformed at once, so that they stay in the cache
+BATCH_LEN = 1 << 16  # samples transformed at once, so that they stay in the cache
 
 _local = threading.local()
 

@@ -4,7 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from mstff.dsp.fft import batch_fft
+from mstff.dsp.fft import BATCH_LEN, batch_fft
+from mstff.dsp.threads import in_halves
 from mstff.dsp.types import Integers, Reals, Samples
 
 HANN = (0.5, -0.5)
@@ -28,14 +29,16 @@ def frame_powers(samples: Samples, bins: int, gain: float = 1.0, averaged: int =
     parts = samples.view(np.float32).reshape(-1, 2 * bins)
     window = _window(HANN, bins) * np.float32(gain / averaged**0.5)
     powers = np.empty((len(parts) // averaged, bins), np.float32)
-    fft = batch_fft(bins)
-    frames = fft.input.view(np.float32)
-    for first in range(0, len(parts), len(frames)):
-        batch = parts[first : first + len(frames)]
-        np.multiply(batch, window, out=frames[: len(batch)])
+    step = max(BATCH_LEN // bins, 1)
+
+    def transform(first: int) -> None:
+        fft, batch = batch_fft(bins), parts[first : first + step]
+        np.multiply(batch, window, out=fft.input.view(np.float32)[: len(batch)])
         spectra = fft(len(batch)).view(np.float32).reshape(-1, averaged, 2 * bins)
         squares = np.einsum("rak,rak->rk", spectra, spectra)
         np.add(squares[:, ::2], squares[:, 1::2], out=powers[first // averaged :][: len(squares)])
+
+    in_halves(transform, range(0, len(parts), step), len(samples))
     return powers
 
 
@@ -49,11 +52,14 @@ def frame_spectra(
     window = _window(BLACKMAN_HARRIS, bins) * np.float32(gain)
     frames = np.lib.stride_tricks.sliding_window_view(samples, bins)
     spectra = np.empty((len(starts), bins), np.complex64)
-    fft = batch_fft(bins)
-    for first in range(0, len(starts), len(fft.input)):
-        batch = frames[starts[first : first + len(fft.input)]]
+    step = max(BATCH_LEN // bins, 1)
+
+    def transform(first: int) -> None:
+        fft, batch = batch_fft(bins), frames[starts[first : first + step]]
         if offset:
             batch -= np.complex64(offset)
         np.multiply(batch.view(np.float32), window, out=fft.input.view(np.float32)[: len(batch)])
-        spectra[first : first + len(batch)] = fft(len(batch))
+        spectra[first : first + step] = fft(len(batch))
+
+    in_halves(transform, range(0, len(starts), step), spectra.size)
     return spectra

@@ -58,6 +58,4 @@ def loud_windows(samples: Samples, length: int = WINDOW_LEN, max_count: int = 12
     windows = samples[starts[:, None] + np.arange(length)]
     power = mean_power(windows)
     loud = np.flatnonzero(power >= MIN_LOUDNESS * np.sort(power)[-1 - count // 10])
-    return unit_power(
-        windows[loud[np.linspace(0, len(loud) - 1, min(max_count, len(loud))).astype(int)]]
-    )
+    return unit_power(windows[loud[_spread(len(loud) - 1, min(max_count, len(loud)))]])

@@ -10,7 +10,7 @@ from mstff.classification.decision import Verdict
 from mstff.classification.record_ids import RecordIds
 from mstff.dsp.types import Samples
 from mstff.protocols import Description, describe
-from mstff.protocols.catalogue import Catalogue, default
+from mstff.protocols.catalogue import Catalogue
 from mstff.records import Detection, Record
 
 UNNAMED = Description(Verdict(UNKNOWN, FAMILIES[UNKNOWN], 0.0))
@@ -29,45 +29,41 @@ class Opinion(NamedTuple):
     weight: float
 
 
+def opinions(
+    classifier: SignalClassifier, catalogue: Catalogue, signals: Sequence[Signal]
+) -> list[Opinion | None]:
+    """One for each signal that is due for classification, which is done in batches."""
+    due = [(x, hz, where.classify_len) for where, x, hz in signals if where.classify_len]
+    verdicts, found = iter(classifier.each(due)), list[Opinion | None]()
+    for where, samples, rate_hz in signals:
+        if not where.classify_len:
+            found.append(None)
+            continue
+        said = describe(
+            samples, rate_hz, where.bandwidth_hz, where.snr_db, next(verdicts), catalogue
+        )
+        weight = said.verdict.confidence * len(samples) ** 0.5
+        found.append(Opinion(said, weight * (VAGUE_WEIGHT if said.verdict.family in VAGUE else 1)))
+    return found
+
+
 class Namer:
-    """`opinions` may run in any thread. `records` must see each track's pieces in order.
+    """Turns each track's pieces, in order, into records. With `keep_noise`, noise gets one too."""
 
-    With `keep_noise`, what is taken for noise gets a record too.
-    """
-
-    def __init__(
-        self, classifier: SignalClassifier, catalogue: Catalogue | None, keep_noise: bool
-    ) -> None:
-        self._classifier, self._catalogue = classifier, catalogue or default()
+    def __init__(self, keep_noise: bool) -> None:
         self._ids, self._keep_noise = RecordIds(keep_noise), keep_noise
         self._filler: Detection | None = None  # the latest of an OFDM signal that fills the band
         self._opinions: dict[int, list[Opinion]] = {}
 
-    def opinions(self, signals: Sequence[Signal]) -> list[Opinion | None]:
-        """One for each signal that is due for classification, which is done in batches."""
-        due = [(x, hz, where.classify_len) for where, x, hz in signals if where.classify_len]
-        verdicts = iter(self._classifier.each(due))
-        return [
-            self._opinion(one, next(verdicts)) if one[0].classify_len else None for one in signals
-        ]
-
-    def _opinion(self, signal: Signal, verdict: Verdict) -> Opinion:
-        where, samples, rate_hz = signal
-        said = describe(
-            samples, rate_hz, where.bandwidth_hz, where.snr_db, verdict, self._catalogue
-        )
-        weight = said.verdict.confidence * len(samples) ** 0.5
-        return Opinion(said, weight * (VAGUE_WEIGHT if said.verdict.family in VAGUE else 1))
-
     def records(self, where: Detection, opinion: Opinion | None) -> list[Record]:
         """One record or none, with the verdict on all of the track so far."""
-        opinions = self._opinions.pop(where.track, [])[-MAX_OPINIONS:]
+        votes = self._opinions.pop(where.track, [])[-MAX_OPINIONS:]
         if where.background:
-            return self._full_band(where, opinion, opinions)
-        opinions += [opinion] if opinion else []
+            return self._full_band(where, opinion, votes)
+        votes += [opinion] if opinion else []
         if not where.final:
-            self._opinions[where.track] = opinions
-        said = consensus(opinions) if opinions else UNNAMED
+            self._opinions[where.track] = votes
+        said = consensus(votes) if votes else UNNAMED
         if not self._ids.is_open(where.track) and self._is_texture(where, said):
             return []
         return [said.onto(record) for record in self._ids.enter(where, said.verdict)]
@@ -77,9 +73,9 @@ class Namer:
     ) -> list[Record]:
         """What fills the band is usually noise, so it counts only while the evidence holds."""
         if opinion and is_convincing(opinion.said):
-            said = consensus(opinions := [*earlier, opinion])
+            said = consensus(votes := [*earlier, opinion])
             if not where.final:
-                self._opinions[where.track] = opinions
+                self._opinions[where.track] = votes
             if (
                 self._filler
                 and where.final
@@ -118,13 +114,13 @@ def is_convincing(said: Description) -> bool:
     return family not in VAGUE and bool(measured or sure)
 
 
-def consensus(opinions: Sequence[Opinion]) -> Description:
+def consensus(votes: Sequence[Opinion]) -> Description:
     """A confirmed protocol, or else the weightiest opinion of the weightiest family."""
-    if len(opinions) == 1:
-        return opinions[0].said
-    if not (best := [one for one in opinions if one.said.protocol]):
+    if len(votes) == 1:
+        return votes[0].said
+    if not (best := [one for one in votes if one.said.protocol]):
         weights = Counter[str]()
-        for one in opinions:
+        for one in votes:
             weights[one.said.verdict.family] += one.weight  # type: ignore[assignment]
-        best = [one for one in opinions if one.said.verdict.family == weights.most_common(1)[0][0]]
+        best = [one for one in votes if one.said.verdict.family == weights.most_common(1)[0][0]]
     return max(best, key=lambda one: (one.said.symbol_rate_hz is not None, one.weight)).said

@@ -3,18 +3,23 @@
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
 
 from mstff.classification.classifier import SIGNAL_MODEL, ModelName, SignalClassifier
-from mstff.classification.engines.graph import workers
 from mstff.detection.config import DEFAULTS, DetectorConfig
+from mstff.dsp.threads import CORES, workers
 from mstff.dsp.types import Samples, checked_samples
-from mstff.inference.burst_extractor import Burst, BurstExtractor, PendingBurst
-from mstff.inference.naming import Namer, Opinion
+from mstff.inference.burst_extractor import SILENCE, Burst, BurstExtractor, PendingBurst
+from mstff.inference.helper_process import HelperProcess
+from mstff.inference.naming import Namer, Opinion, opinions
 from mstff.inference.tuning import BREAK, Change
-from mstff.protocols.catalogue import Catalogue
+from mstff.protocols.catalogue import Catalogue, default
 from mstff.records import Clip, Record
 
-BATCH = 24  # signals named at once
+MIN_CROWD = 8  # signals from one search
+BATCH = 16  # of them are named at once
+HELPER_FROM = 24  # signals in crowds, after which a helper process is worth starting
+HELPER_BATCHES = 4  # that wait for it; more would add to the delay
 MAX_WAITING = 32  # batches; the search then waits for them
 
 Named = list[tuple[Burst, Opinion | None]]
@@ -28,8 +33,8 @@ class Scanner:
     signal.
 
     Signals are named on other cores while the search goes on, so a record may come from a later
-    call than the one that ended its signal. While `is_behind()` holds, new signals are reported
-    as unknown, and counted in `unclassified`.
+    call than the one that ended its signal. When many signals end at once, `sheds` is given their
+    number, and says whether to report them as unknown, so as to keep up with a live source.
     """
 
     def __init__(
@@ -42,14 +47,17 @@ class Scanner:
         keep_samples: bool = False,
         catalogue: Catalogue | None = None,
         config: DetectorConfig = DEFAULTS,
+        sheds: Callable[[int], bool] = lambda signals: False,
     ) -> None:
         self._extractor = BurstExtractor(rate_hz, center_hz, strongest, keep_samples, config, False)
         if not isinstance(model, SignalClassifier):
             model = SignalClassifier(model, device)
-        self._namer = Namer(model, catalogue, keep_noise=strongest)
+        self._name = partial(_name, model, catalogue or default())
+        self._namer = Namer(keep_noise=strongest)
         self._pending: deque[Future[Named]] = deque()
-        self.is_behind: Callable[[], bool] = lambda: False
-        self.unclassified = 0
+        self._sheds, self._named = sheds, 0
+        self._may_share = CORES > 1 and model.device in ("cpu", "onnx")
+        self._helper: HelperProcess[list[PendingBurst], Named] | None = None
 
     @property
     def now_s(self) -> float:
@@ -80,25 +88,40 @@ class Scanner:
         return self.retune()
 
     def _submit(self, jobs: list[PendingBurst]) -> None:
-        size = min(BATCH, len(jobs) // 2 + 1)
-        for first in range(0, len(jobs), size):
-            self._pending.append(workers("names").submit(self._name, jobs[first : first + size]))
-
-    def _name(self, jobs: list[PendingBurst]) -> Named:
-        bursts = [job() for job in jobs]
-        if self.is_behind():
-            return [(burst, None) for burst in bursts]
-        return list(zip(bursts, self._namer.opinions([one[:3] for one in bursts]), strict=True))
+        """Few signals are named in threads. Many are shared between this process and a helper."""
+        crowded = len(jobs) >= MIN_CROWD
+        if crowded and self._sheds(len(jobs)):
+            self._pending.append(_done([(job(), None) for job in jobs]))
+            return
+        self._named += len(jobs) * crowded
+        if self._named >= HELPER_FROM and self._may_share and not self._helper:
+            self._helper = HelperProcess(self._name)
+        for first in range(0, len(jobs), size := BATCH if crowded else len(jobs) // 4 + 1):
+            batch = jobs[first : first + size]
+            if not crowded:
+                self._pending.append(workers("names").submit(self._name, batch))
+            elif self._helper and self._helper.has_room(HELPER_BATCHES):
+                self._pending.append(self._helper.submit(batch))
+            else:
+                self._pending.append(_done(self._name(batch)))
 
     def _finished(self, max_waiting: int) -> list[Record]:
         """In order: the batches that are ready, and then more until few enough wait."""
         records: list[Record] = []
         while self._pending and (len(self._pending) > max_waiting or self._pending[0].done()):
             for burst, opinion in self._pending.popleft().result():
-                where = burst.detection
-                self.unclassified += bool(
-                    where.classify_len and not opinion and not where.background
-                )
-                for record in self._namer.records(where, opinion):
+                for record in self._namer.records(burst.detection, opinion):
                     records.append(Clip.of(record, *burst.whole) if burst.whole else record)
         return records
+
+
+def _name(classifier: SignalClassifier, catalogue: Catalogue, jobs: list[PendingBurst]) -> Named:
+    bursts = [job() for job in jobs]
+    said = opinions(classifier, catalogue, [burst[:3] for burst in bursts])
+    return [(b._replace(samples=SILENCE), one) for b, one in zip(bursts, said, strict=True)]
+
+
+def _done(named: Named) -> Future[Named]:
+    future: Future[Named] = Future()
+    future.set_result(named)
+    return future

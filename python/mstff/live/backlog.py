@@ -26,6 +26,7 @@ class Backlog:
 
     def __init__(self, rate_hz: float, name: str = "the source") -> None:
         self.received = self.heard = self.skipped = self.waiting = 0
+        self.unclassified, self._shed_notice = 0, Notice()  # signals
         self._rate_hz, self._name = rate_hz, name
         self._arrivals, self._notice = Arrivals(rate_hz), Notice()
         self.utc_s = self._arrivals.utc_s
@@ -34,12 +35,15 @@ class Backlog:
         self._skipping = self._closed = False
         self._error: BaseException | None = None
 
+    @property
+    def _room(self) -> float:
+        return min(max(ROOM_S * self._rate_hz, MIN_ROOM), MAX_ROOM)
+
     def push(self, samples: Samples) -> list[Any]:
         """Queue a copy of `samples`, or count them as skipped. It never waits."""
-        room = min(max(ROOM_S * self._rate_hz, MIN_ROOM), MAX_ROOM)
         with self._changed:
             self.received += len(samples)
-            self._skipping = self.waiting > (0 if self._skipping else room)
+            self._skipping = self.waiting > (0 if self._skipping else self._room)
             if self._skipping:
                 self.skipped += len(samples)
                 self.retune(Change(lost_s=len(samples) / self._rate_hz))
@@ -67,6 +71,12 @@ class Backlog:
         with self._changed:
             self._closed, self._error = True, self._error or error
             self._changed.notify()
+
+    def sheds(self, signals: int) -> bool:
+        """Whether so many signals should go unclassified, lest samples be lost. It counts them."""
+        behind = self._skipping or self.waiting > self._room / 2
+        self.unclassified += signals * behind
+        return behind
 
     def check(self) -> None:
         """Raise what ended the source, if it failed."""
@@ -106,6 +116,8 @@ class Backlog:
             counts = f"{self.skipped:,} of {self.received:,} samples"
             share = self.skipped / self.received
             log.warning("mstff: skipped %s (%.1f%%) to keep up", counts, 100 * share)
+        if self._shed_notice.is_due(self.unclassified, last):
+            log.warning("mstff: left %d signals unclassified to keep up", self.unclassified)
 
 
 _STALL = Change()

@@ -11,8 +11,8 @@ import numpy as np
 
 from mstff.classes import FAMILIES, NOISE
 from mstff.classification.classifier import WINDOW_MODEL, SignalClassifier
-from mstff.classification.engines.graph import workers
 from mstff.classification.rhythm import rhythm
+from mstff.dsp.threads import workers
 from mstff.dsp.types import Flags, Reals, Samples
 from mstff.formats import bank
 from mstff.formats.atomic import writing

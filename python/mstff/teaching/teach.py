@@ -14,9 +14,9 @@ from threadpoolctl import threadpool_limits
 
 from mstff.classes import NOISE
 from mstff.classification.classifier import Scorer, SignalClassifier
-from mstff.classification.engines.graph import workers
 from mstff.classification.few_shot import TIMING_CLASSES, TIMINGS, features
 from mstff.dsp.downconversion import Snippet, down_convert
+from mstff.dsp.threads import workers
 from mstff.dsp.types import Reals, Samples
 from mstff.errors import InputError
 from mstff.evaluation.scores import share

@@ -1,13 +1,12 @@
 """Run a model's network on arrays: as an exported graph, or in torch."""
 
-import os
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
+from mstff.dsp.threads import CORES, workers
 from mstff.dsp.types import Reals, Samples
 from mstff.dsp.windows import as_planes
 from mstff.errors import check_choice
@@ -17,7 +16,6 @@ from mstff.models.file import Model, blamed
 
 DEVICES = ("cpu", "onnx", "cuda", "torch")  # the first two are the graph, the others torch
 BATCH_SAMPLES = 128 * 128  # keeps a batch's activations in the cache
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 Outputs = tuple[Reals, Reals]
 
@@ -46,12 +44,6 @@ def make_engine(model: Model, device: str = "onnx") -> Engine:
             if logits.shape != (1, len(model.card.classes)) or not np.isfinite(logits).all():
                 raise ValueError("its network does not give a number for each class")
     return engine
-
-
-@cache
-def workers(job: str) -> ThreadPoolExecutor:
-    """A pool for each kind of job, so that one kind can wait for another."""
-    return ThreadPoolExecutor(CORES, f"mstff-{job}")
 
 
 class GraphEngine:

@@ -1,0 +1,96 @@
+"""A second process that names signals, since Python's threads cannot share such small steps.
+
+It is this module, run as a script. Pickles pass only over its own two pipes.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import weakref
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import IO, Any, Generic, TypeVar
+
+T, U = TypeVar("T"), TypeVar("U")
+PIPE_BYTES = 1 << 20
+
+
+class HelperProcess(Generic[T, U]):
+    """Applies `work`, which must pickle, to one item at a time. It ends with its owner."""
+
+    def __init__(self, work: Callable[[T], U]) -> None:
+        self._work, self.waiting = work, list[Future[U]]()
+        environment = {
+            **os.environ,
+            "OPENBLAS_NUM_THREADS": "1",
+            "PYTHONPATH": os.pathsep.join(sys.path),
+        }
+        self._process = subprocess.Popen(
+            [sys.executable, "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=environment,
+            start_new_session=True,  # Ctrl-C is for the owner, who then finishes its records
+            pipesize=PIPE_BYTES,
+        )
+        weakref.finalize(self, _end, self._process)
+        self._reader = ThreadPoolExecutor(1, "mstff-helper")
+        self._started = self._reader.submit(self._start)
+
+    def _start(self) -> None:
+        self._send(self._work)
+        self._receive()
+
+    def has_room(self, most: int) -> bool:
+        """Whether it runs, and has fewer than `most` items to do."""
+        self.waiting = [future for future in self.waiting if not future.done()]
+        return self._started.done() and self._process.poll() is None and len(self.waiting) < most
+
+    def submit(self, item: T) -> Future[U]:
+        """The result of `work`. Should the process die, it is worked out here."""
+        try:
+            self._send(item)
+        except OSError:
+            return self._reader.submit(self._work, item)
+        self.waiting.append(self._reader.submit(self._result, item))
+        return self.waiting[-1]
+
+    def _result(self, item: T) -> U:
+        try:
+            result: U = self._receive()
+        except (EOFError, pickle.UnpicklingError):
+            return self._work(item)
+        return result
+
+    def _send(self, value: object) -> None:
+        assert self._process.stdin
+        _write(value, self._process.stdin)
+
+    def _receive(self) -> Any:
+        assert self._process.stdout
+        return pickle.load(self._process.stdout)
+
+
+def _write(value: object, pipe: IO[bytes]) -> None:
+    pipe.write(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+    pipe.flush()
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    process.kill()
+    process.communicate()
+
+
+def _serve() -> None:
+    results = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # nothing that a library prints may reach the pipe
+    work = pickle.load(sys.stdin.buffer)
+    _write(None, results)
+    while sys.stdin.buffer.peek(1):
+        _write(work(pickle.load(sys.stdin.buffer)), results)
+
+
+if __name__ == "__main__":
+    _serve()
