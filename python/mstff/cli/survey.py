@@ -31,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_source(parser, "recordings, logs (.csv or .jsonl), - or a radio")
     options.add_model(parser, "air-batok")
     options.add_catalogue(parser)
+    options.add_detector(parser)
     options.add_json(parser)
     live = options.add_live(parser)
     options.add_sweep(live)
@@ -186,7 +187,14 @@ def _scan(
         path = recording_at(Path(args.source))
         epoch_s = start_time_of(path, args.format, args.rate) if path.is_file() else None
         stream, rate_hz = listened(source.events), source.tuning.rate_hz
-        for records in scan_stream(stream, rate_hz, classifier, catalogue=catalogue):
+        for records in scan_stream(
+            stream,
+            rate_hz,
+            classifier,
+            catalogue=catalogue,
+            config=options.detector_config(args),
+            sheds=source.sheds,
+        ):
             for record in records:
                 utc_s = (
                     source.utc_s(record.start_s) if epoch_s is None else epoch_s + record.start_s

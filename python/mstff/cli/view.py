@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_source(parser)
     options.add_model(parser, "air-batok")
     options.add_catalogue(parser)
+    options.add_detector(parser)
     options.add_sweep(options.add_live(parser))
     add = parser.add_argument_group("window").add_argument
     add("--seconds", type=options.positive, default=10.0, help="on one screen (default: 10)")
@@ -83,7 +84,12 @@ def run(args: argparse.Namespace) -> None:
 
     def scan() -> None:
         for records in scan_stream(
-            threads.until_closed(stream), band.rate_hz, classifier, catalogue=catalogue
+            threads.until_closed(stream),
+            band.rate_hz,
+            classifier,
+            catalogue=catalogue,
+            config=options.detector_config(args),
+            sheds=source.sheds,
         ):
             band.signals.write(records)
 
