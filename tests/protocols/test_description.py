@@ -44,7 +44,7 @@ def said(sent, label, rng):
         (lambda rng: psk(qpsk(rng, 3000), 5e4), "noise", "unknown", "PSK"),
         (lambda rng: fm(1500 * speech(rng, 20_000, 16e3), 16e3), "WBFM", "NBFM", "FM"),
         (
-            lambda rng: psk(1 + 2j * (2 * manchester(data(rng, 400)) - 1), 800, 1),
+            lambda rng: Sent(np.exp(2.2j * ook(manchester(data(rng, 400)), 800)[0].real), 12800),
             "NBFM",
             "unknown",
             "PSK",

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from mstff.dsp.types import Samples
+from mstff.measurement.series import loudest
 from mstff.measurement.symbol_rate import (
     fsk_rate,
     linear_rate,
@@ -13,6 +14,7 @@ from mstff.measurement.symbol_rate import (
 from mstff.measurement.tones import MAX_SYMBOLS, Tones, tones
 
 AGREEMENT = 0.003  # two estimates this close, as a share, are one
+QUICK_LEN = 12000  # samples: an eye that opens at all has its line in so many
 MAX_CHANGES = 0.94  # more is a sine wave that is read at its peaks
 MIN_RATE = 1 / 16  # symbols a sample. Narrow FSK has about a quarter; frames make slower lines
 
@@ -24,8 +26,11 @@ class Fsk(NamedTuple):
 
 def open_eye(samples: Samples, rate_hz: float) -> Fsk | None:
     """The quick test, and the only one that speech cannot pass."""
-    symbol_rate_hz = fsk_rate(samples, rate_hz)
-    return _opened(samples, rate_hz, symbol_rate_hz) if symbol_rate_hz else None
+    samples = loudest(samples, QUICK_LEN)
+    for estimate in fsk_rate, linear_rate:
+        if (hz := estimate(samples, rate_hz)) and (opened := _opened(samples, rate_hz, hz)):
+            return opened
+    return None
 
 
 def fsk(samples: Samples, rate_hz: float) -> Fsk | None:

@@ -14,7 +14,7 @@ MAX_PSK_SPREAD, MIN_QAM_SPREAD, MAX_QAM_SPREAD = 0.22, 0.3, 0.6
 """The variance of the symbols' power over its mean squared: 0.32 for 16QAM, and 1 for noise."""
 CARRIER_SHARE = 0.08, 0.75  # of the power, for phase steps of 0.5 to 1.3 radians either way
 MAX_IN_PHASE = 0.5  # the power of the sidebands in phase with the carrier, over those across it
-MAX_KURTOSIS = 1.45  # two levels have 1, a sine wave 1.5 and speech 3 or more
+MAX_KURTOSIS = 1.38  # two levels have 1, a sine wave 1.5 and speech 3 or more
 
 
 def symmetry(samples: Samples, rate_hz: float) -> int | None:

@@ -89,7 +89,7 @@ def _confirmations(
             return
         if not entry.bandwidth_hz[0] <= width_hz <= entry.bandwidth_hz[1]:
             continue
-        if finding.label == "OOK" and entry.families[0] not in ("ASK", "AM"):
+        if finding.only and not {*finding.only} & {*entry.modulation, *entry.families}:
             continue
         for hz in _rates(entry, finding):
             if hz and not MIN_SYMBOL_LEN <= probe.rate_hz / hz <= len(probe.samples) / MIN_SYMBOLS:
@@ -116,9 +116,11 @@ def _rates(entry: Protocol, finding: Finding) -> list[float]:
     tones = getattr(entry.check, "carrier", None) and finding.label in TWO_TONES
     if slow or tones or not finding.settled:
         return nominal
-    return [
-        hz for hz in nominal if abs(measured / hz / max(round(measured / hz), 1) - 1) < SAME_RATE
-    ]
+    if finding.label not in TWO_TONES:
+        return []
+    # Far tones and a long preamble leave only a harmonic of the rate.
+    orders = {hz: measured / hz for hz in nominal if measured > hz}
+    return [hz for hz, order in orders.items() if abs(order / round(order) - 1) < SAME_RATE]
 
 
 def _merged(finding: Finding, confirmed: Confirmation, verdict: Verdict) -> Finding:

@@ -19,6 +19,7 @@ MIN_WBFM_HZ = 25e3  # the widest voice channel
 STEADY_RIPPLE = 0.25  # a steady envelope has less, down to an SNR of 9 dB
 LINEAR_RIPPLE = 0.09  # shaped PSK has more, at any SNR
 GAUSSIAN_RIPPLE = 0.75  # noise has 1, and shaped 16QAM 0.5
+SURE = 0.9  # the network's confidence
 MIN_KEYED_PULSES = 16  # in a line code, to overrule the network
 MAX_PULSE_SYMBOLS = 4.0  # a pulse that holds more symbols is a packet
 TONE_LABELS = {2: "2FSK", 4: "4FSK", 8: "MFSK"}
@@ -31,6 +32,7 @@ class Finding(NamedTuple):
     symbol_rate_hz: float | None = None
     parameters: dict[str, Any] = NO_PARAMETERS
     settled: bool = False  # no protocol of another rate, or of none, need be tried
+    only: tuple[str, ...] = ()  # nor any whose modulation is not among these classes or families
 
 
 class Signal(NamedTuple):
@@ -52,15 +54,12 @@ def _ripple(signal: Signal) -> float:
 def _of_fsk(found: Fsk, verdict: Verdict) -> Finding:
     if not (eye := found.tones):
         return Finding(None, found.symbol_rate_hz)
-    agreed = (
-        verdict.label in TWO_TONES
-        if eye.number == 2
-        else verdict.label == "MFSK" and eye.number > 4
-    )
+    label = TONE_LABELS[eye.number]
+    if eye.number == 2 and verdict.label in TWO_TONES:
+        label = verdict.label
     parameters = {"tones": eye.number, "deviation_hz": eye.deviation_hz}
-    return Finding(
-        verdict.label if agreed else TONE_LABELS[eye.number], found.symbol_rate_hz, parameters, True
-    )
+    only = ("4FSK", "MFSK", "PSK") if eye.number > 2 else ()
+    return Finding(label, found.symbol_rate_hz, parameters, True, only)
 
 
 def _fsk(signal: Signal) -> Finding | None:
@@ -99,7 +98,8 @@ def _pulses(signal: Signal) -> Finding | None:
     for name, widths_s in ("pulse", code.pulses_s), ("gap", code.gaps_s):
         parameters |= zip((f"{name}_s", f"long_{name}_s"), widths_s, strict=False)
     sure = bool(code.name) and len(keyed.pulses_s) >= MIN_KEYED_PULSES
-    return Finding("OOK" if sure else None, code.chip_rate_hz, parameters)
+    only = ("ASK", "AM") if sure else ()
+    return Finding("OOK" if sure else None, code.chip_rate_hz, parameters, only=only)
 
 
 def _keyed(signal: Signal) -> Finding | None:
@@ -189,7 +189,10 @@ def _fm(signal: Signal) -> Finding:
     narrow = signal.bandwidth_hz < MIN_WBFM_HZ
     tone_hz = signal.probe.measure(analogue.ctcss) if narrow else None
     parameters = _deviation(signal) | ({"ctcss_hz": tone_hz} if tone_hz else {})
-    return Finding("NBFM" if narrow and signal.verdict.label == "WBFM" else None, None, parameters)
+    label = "NBFM" if narrow and signal.verdict.label == "WBFM" else None
+    # With so steady an envelope, the eye of any FSK would have been open.
+    sure = "deviation_hz" in parameters and signal.verdict.confidence >= SURE
+    return Finding(label, None, parameters, only=("FM",) if sure else ())
 
 
 def _am(signal: Signal) -> Finding | None:

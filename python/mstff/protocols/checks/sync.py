@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
+import scipy.fft
 
 from mstff.dsp.types import Integers, Reals
 from mstff.measurement.series import STEPS, TINY, level_of, smoothed
@@ -36,6 +37,13 @@ class Pattern(NamedTuple):
     taps: np.ndarray  # those, with zeros where any symbol may stand
     energy: float
     exact: int  # so many of its last symbols must be all but right
+
+
+class Soft(NamedTuple):
+    rows: np.ndarray  # soft symbols: (timing phases, symbols)
+    spectra: np.ndarray  # of each row, padded to `size`
+    size: int
+    strength: float  # their root mean square
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,11 +98,11 @@ class SyncWord(Keyed):
         count = max(soft.SEARCHED, round(MIN_FRAMES * self.period_symbols))
         length = round(count * keyed.rate_hz / symbol_rate_hz)
         probe = keyed.measure(soft.searched, length) if length < len(keyed.samples) else keyed
-        rows, strength = probe.measure(_rows, self.keyed, symbol_rate_hz)
+        symbols = probe.measure(_soft, self.keyed, symbol_rate_hz)
         found = [
-            self._verified(rows, pattern, peaks, probe.rate_hz)
+            self._verified(symbols.rows, pattern, peaks, probe.rate_hz)
             for pattern in self.patterns
-            if len(peaks := _peaks(rows, pattern, strength))
+            if len(peaks := _peaks(symbols, pattern))
         ]
         if not any(len(times) for times, _ in found):
             return None
@@ -149,32 +157,32 @@ class SyncWord(Keyed):
         return np.rint((symbols + word.levels.mean()).clip(0, self.levels - 1)).astype(int)
 
 
-def _rows(
-    samples: np.ndarray, rate_hz: float, keyed: str, symbol_rate_hz: float
-) -> tuple[np.ndarray, float]:
-    """Soft symbols, (timing phases, symbols), and their root mean square."""
-    symbols = DEMODULATORS[keyed](samples, rate_hz, symbol_rate_hz)
-    rows: np.ndarray = symbols.T.astype(np.complex64 if keyed == "phase" else np.float32, order="C")
-    if not rows.size:
-        return rows, 0.0
-    if keyed != "phase":
-        rows -= rows.sum() / rows.size
-    return rows, float(np.vdot(rows, rows).real / rows.size) ** 0.5
+def _soft(samples: np.ndarray, rate_hz: float, keyed: str, symbol_rate_hz: float) -> Soft:
+    symbols, real = DEMODULATORS[keyed](samples, rate_hz, symbol_rate_hz), keyed != "phase"
+    rows: np.ndarray = symbols.T.astype(np.float32 if real else np.complex64, order="C")
+    if real:
+        rows -= rows.sum() / max(rows.size, 1)
+    size = scipy.fft.next_fast_len(rows.shape[1] + 2, real=True)
+    spectra = (scipy.fft.rfft if real else scipy.fft.fft)(rows, size)
+    return Soft(rows, spectra, size, float(np.vdot(rows, rows).real / max(rows.size, 1)) ** 0.5)
 
 
-def _peaks(rows: np.ndarray, pattern: Pattern, strength: float) -> Integers:
+def _peaks(symbols: Soft, pattern: Pattern) -> Integers:
     """Where the correlation is strongest, in steps of a timing phase."""
-    if (count := rows.shape[1] - len(pattern.taps) + 1) < 1:
+    if (count := symbols.rows.shape[1] - len(pattern.taps) + 1) < 1:
         return np.empty(0, int)
-    flat = np.abs(np.correlate(rows.ravel(), pattern.taps, "full")[len(pattern.taps) - 1 :])
-    floor = MIN_PEAK * strength * (pattern.energy * len(pattern.values)) ** 0.5
-    phases, starts = np.divmod(above := np.flatnonzero(flat > floor), rows.shape[1])
-    if not len(above):
+    real = symbols.rows.dtype.kind == "f"
+    forward, back = (scipy.fft.rfft, scipy.fft.irfft) if real else (scipy.fft.fft, scipy.fft.ifft)
+    product = symbols.spectra * forward(pattern.taps, symbols.size).conj()
+    scores = np.abs(back(product, symbols.size)[:, :count]).ravel()
+    floor = MIN_PEAK * symbols.strength * (pattern.energy * len(pattern.values)) ** 0.5
+    if not len(above := np.flatnonzero(scores > floor)):
         return above
-    order = (-flat[above]).argsort()[: MAX_HITS * STEPS]
-    peaks = (starts * STEPS + phases)[order][starts[order] < count]
-    firsts = np.unique(peaks // (BLOCK * STEPS), return_index=True)[1]
-    return peaks[np.sort(firsts)[:MAX_HITS]]
+    if len(above) > (most := MAX_HITS * STEPS):
+        above = above[scores[above].argpartition(-most)[-most:]]
+    phases, starts = np.divmod(above[(-scores[above]).argsort()], count)
+    firsts = np.unique(starts // BLOCK, return_index=True)[1]
+    return (starts * STEPS + phases)[np.sort(firsts)[:MAX_HITS]]
 
 
 def _onsets(power: Reals) -> Integers:
