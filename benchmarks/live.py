@@ -52,10 +52,26 @@ def delay(samples, seconds):
             scan.stdin.close()
 
         threading.Thread(target=feed).start()
-        heard = [(time.monotonic() - start, json.loads(line)) for line in scan.stdout]
-    delays_ms = [1e3 * (at - r["start_s"] - r["duration_s"]) for at, r in heard if r["final"]]
+        printed = [(time.monotonic() - start, json.loads(line)) for line in scan.stdout]
+    delays_ms = [1e3 * (at - r["start_s"] - r["duration_s"]) for at, r in printed if r["final"]]
     row = table("Records", "Median delay, ms", "99th percentile", "Most")
     row(len(delays_ms), *(f"{ms:.0f}" for ms in np.percentile(delays_ms, [50, 99, 100])))
+
+
+def stall():
+    """From starting `mstff scan - --live` to the record of a burst, after which the pipe stalls."""
+    rng, seconds = np.random.default_rng(0), []
+    samples = noise(rng, RATE // 10)
+    samples[RATE // 20 :] += 3 * render("GFSK", RATE // 20, rng, 0.05)
+    call = [MSTFF, "scan", "-", "--live", "--format", "cf32", "--rate", str(RATE), "--json"]
+    for _ in range(5):
+        start = time.monotonic()
+        with subprocess.Popen(call, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as scan:
+            scan.stdin.write(samples.tobytes())
+            scan.stdin.flush()
+            assert json.loads(scan.stdout.readline())["final"]
+            seconds.append(time.monotonic() - start)
+    table("Slowest of 5, with start-up, s")(f"{max(seconds):.1f}")
 
 
 def watch(samples, seconds, speed):
@@ -105,13 +121,15 @@ def watch(samples, seconds, speed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("job", choices=["delay", "watch", "overload"])
+    parser.add_argument("job", choices=["delay", "stall", "watch", "overload"])
     parser.add_argument("--seconds", type=int, default=120)
     args = parser.parse_args()
     # A crowded band, or no source here could give ten times what the scanner holds.
     samples = band(np.random.default_rng(0), 24 if args.job == "overload" else 4)
     if args.job == "delay":
         delay(samples, args.seconds)
+    elif args.job == "stall":
+        stall()
     elif args.job == "watch":
         watch(samples, args.seconds, 1)
     else:

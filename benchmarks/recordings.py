@@ -13,7 +13,7 @@ from timing import table
 from mstff.classification.classifier import SignalClassifier
 from mstff.formats.sources import open_source
 from mstff.inference.scanner import Scanner
-from mstff.inference.stage import listen
+from mstff.inference.stage import play_segments
 
 
 def main_family(path, rate_hz, classifier, strongest):
@@ -21,7 +21,7 @@ def main_family(path, rate_hz, classifier, strongest):
     segments = open_source(str(path), else_rate_hz=rate_hz)
     scanner = Scanner(segments[0].rate_hz, model=classifier, strongest=strongest)
     energy = Counter({"NOISE": 0})
-    for r in (record for batch in listen(scanner, segments) for record in batch):
+    for r in (record for batch in play_segments(scanner, segments) for record in batch):
         if r.family not in ("CARRIER", "NOISE"):
             energy[r.family] += 10 ** (r.snr_db / 10) * r.bandwidth_hz * r.duration_s
     return energy.most_common(1)[0][0]

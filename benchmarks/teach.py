@@ -18,7 +18,7 @@ from mstff.simulation.waveforms.on_off import ook
 
 RATE = 250e3
 CHIPS_S = {"gate": 300e-6, "doorbell": 420e-6, "blinds": 600e-6}
-STRANGER_S = 1100e-6
+UNTAUGHT_S = 1100e-6
 
 
 def capture(chip_s, rng):
@@ -62,8 +62,8 @@ def main():
         for k, chip_s in CHIPS_S.items()
         for _ in range(40)
     ]
-    row("Right on other captures", f"{sum(label == heard for label, heard in said)} of {len(said)}")
-    outliers = Counter(answer(capture(STRANGER_S, rng), taught) for _ in range(40))
+    row("Right on other captures", f"{sum(label == given for label, given in said)} of {len(said)}")
+    outliers = Counter(answer(capture(UNTAUGHT_S, rng), taught) for _ in range(40))
     row("A fourth remote stays `OOK`", f"{outliers['OOK']} of 40")
 
     examples = draw_examples(make_bank(10, 16384, seed + 100), list(FAMILIES)[:-1], 1500, rng)

@@ -15,7 +15,7 @@ from timing import noise, table
 from mstff.classification.classifier import SIGNAL_MODEL, SignalClassifier
 from mstff.formats.sources import open_source
 from mstff.inference.burst_extractor import BurstExtractor
-from mstff.inference.stage import listen
+from mstff.inference.stage import play_segments
 from mstff.models import file
 from mstff.teaching.recordings import Reading, gather
 from mstff.teaching.teach import teach
@@ -26,7 +26,9 @@ SNRS_DB = (15, 5)  # of the loudest samples, against the added noise in the whol
 
 def bursts_of(path, rate_hz):
     segments = open_source(str(path), None, else_rate_hz=rate_hz)
-    return [one for batch in listen(BurstExtractor(segments[0][0]), segments) for one in batch]
+    return [
+        one for batch in play_segments(BurstExtractor(segments[0][0]), segments) for one in batch
+    ]
 
 
 def bursts_from_afar(path, rate_hz, snr_db, rng):

@@ -55,6 +55,7 @@ class classifier(Tuned, Publisher, gr.sync_block):
         self._open_port("records")
 
     def set_pool(self, pool: int) -> None:
+        """Make each verdict of so many windows."""
         self._pool.resize(pool)
 
     def work(self, input_items: Buffers, output_items: Buffers) -> int:

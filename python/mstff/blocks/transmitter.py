@@ -19,6 +19,7 @@ SENT = pmt.intern("sent")
 
 
 def check_burst_len(burst_len: int) -> None:
+    """Refuse a number of samples outside `BURST_RANGE`."""
     if not BURST_RANGE[0] <= burst_len <= BURST_RANGE[1]:
         raise InputError(f"a burst of {burst_len} samples: give 128 to 4194304")
 
@@ -69,6 +70,7 @@ class transmitter(Guarded, gr.sync_block):
         self._labels = labels
 
     def set_width(self, width: float) -> None:
+        """The bandwidth, as a share of the sample rate. It takes effect at the next burst."""
         if not WIDTH_RANGE[0] <= width <= WIDTH_RANGE[1]:
             raise InputError(
                 f"the width is {width}: give 0.002 to 0.5, as a share of the sample rate"

@@ -24,9 +24,9 @@ def run(args: argparse.Namespace) -> None:
         )
         if mark:
             right.add(turn)
-        heard = f"{record.label:10}{record.family:9}{record.confidence:10.2f}{record.snr_db:8.1f}"
-        print(f"{record.start_s:7.2f}  {sent:10}{heard}  {mark}", flush=True)
+        verdict = f"{record.label:10}{record.family:9}{record.confidence:10.2f}{record.snr_db:8.1f}"
+        print(f"{record.start_s:7.2f}  {sent:10}{verdict}  {mark}", flush=True)
 
-    print("start s  sent      heard     family   confidence  SNR dB")
+    print("start s  sent      label     family   confidence  SNR dB")
     run_demo(show, args.snr, args.seed)
     print(f"The family was right for {len(right)} of {len(PROGRAMME)} transmissions.")

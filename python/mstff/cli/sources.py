@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from mstff.cli import options
 from mstff.errors import InputError, Stopped
 from mstff.formats.sources import Segment
-from mstff.inference.stage import Event, Stage, events, hear
+from mstff.inference.stage import Event, Stage, deliver, events
 from mstff.inference.tuning import Change, Tuning
 from mstff.live.backlog import Backlog
 from mstff.live.notice import log
@@ -132,7 +132,7 @@ def _reading(segments: list[Segment], backlog: Backlog) -> Iterator[None]:
     def read() -> None:
         try:
             for event in events(segments):
-                hear(backlog, event)
+                deliver(backlog, event)
         except Exception as error:
             backlog.close(error)
         backlog.close()

@@ -156,7 +156,7 @@ def _scan(
     from mstff.cli.sources import opened
     from mstff.formats.sidecars import recording_at
     from mstff.formats.sources import start_time_of
-    from mstff.inference.stage import hear
+    from mstff.inference.stage import deliver
     from mstff.inference.tuning import Change
     from mstff.live.scrollback import SampleScrollback
     from mstff.protocols.catalogue import load
@@ -177,7 +177,7 @@ def _scan(
                 survey.run(name).listen(*span_s, low_hz, low_hz + tuning.rate_hz, broken=not seen)
                 seen += len(event)
             if thumbnails.samples:
-                hear(thumbnails.samples, event)
+                deliver(thumbnails.samples, event)
             yield event
 
     classifier = load_model(args.model or SIGNAL_MODEL, args.device)

@@ -122,7 +122,7 @@ def _open(
     from mstff.cli.sources import opened
     from mstff.formats.seekable import open_seekable
     from mstff.formats.sidecars import recording_at
-    from mstff.inference.stage import hear
+    from mstff.inference.stage import deliver
     from mstff.live.backlog import Backlog
     from mstff.live.band import LiveBand, RecordedBand
 
@@ -136,7 +136,7 @@ def _open(
 
     def drawn() -> Iterator["Event"]:
         for event in threads.until_closed(source.events):
-            hear(band, event)
+            deliver(band, event)
             yield event
 
     if not args.live and (args.source == "-" or Path(args.source).exists()):
@@ -146,7 +146,7 @@ def _open(
     def draw() -> None:  # in a thread of its own, so that the picture never waits for the scan
         try:
             for event in drawn():
-                hear(backlog, event)
+                deliver(backlog, event)
         finally:
             backlog.close()
 

@@ -14,7 +14,7 @@ from mstff.formats import sigmf_files
 from mstff.formats.sigmf_files import Annotation
 from mstff.formats.sources import open_source
 from mstff.inference.scanner import Scanner
-from mstff.inference.stage import listen
+from mstff.inference.stage import play_segments
 from mstff.query import whole_signals
 from mstff.records import Record
 
@@ -33,7 +33,7 @@ def scan_recording(path: Path, classifier: SignalClassifier) -> Scene:
     """Scan an annotated SigMF recording."""
     segments = open_source(str(path), "sigmf")
     rate_hz, center_hz, _ = segments[0]
-    batches = listen(Scanner(rate_hz, model=classifier), segments)
+    batches = play_segments(Scanner(rate_hz, model=classifier), segments)
     found = whole_signals([record for batch in batches for record in batch])
     return Scene(sigmf_files.annotations(path, rate_hz, center_hz), found)
 

@@ -10,7 +10,7 @@ from PyQt5.QtWidgets import QApplication
 from mstff.errors import InputError
 from mstff.formats.atomic import check_target, writing
 from mstff.gui.canvas import Canvas
-from mstff.inference.stage import Event, hear
+from mstff.inference.stage import Event, deliver
 from mstff.inference.tuning import Tuning
 from mstff.live.overview import Overview
 from mstff.live.waterfall import Picture
@@ -35,7 +35,7 @@ class Plot:
     def watching(self, stream: Iterable[Event]) -> Iterator[Event]:
         """`stream` again, drawn as it passes."""
         for event in stream:
-            hear(self._overview, event)
+            deliver(self._overview, event)
             yield event
 
     def write(self, records: Sequence[Record]) -> None:

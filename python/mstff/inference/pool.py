@@ -28,7 +28,7 @@ class Announcement(NamedTuple):
 
 
 class Pool:
-    """Closes after `size` windows, or after the number that a front end announced."""
+    """Closes after `size` windows, or after the number that a `front_end` block announced."""
 
     def __init__(self, classifier: WindowClassifier, size: int, tuning: Tuning) -> None:
         self._classifier, self.tuning = classifier, tuning
@@ -42,20 +42,23 @@ class Pool:
     def _clear(self) -> None:
         self._logits = np.zeros((1, len(self._classifier.card.classes)))
         self._snr_db = 0.0
-        self._windows = self._heard = 0
+        self._windows = self._counted = 0
         self._announced: Announcement | None = None
 
     def resize(self, size: int) -> None:
+        """Pool so many windows from now on."""
         if size < 1:
             raise InputError(f"cannot pool {size} windows: give 1 or more")
         self._size = int(size)
 
     def announce(self, signal: Announcement) -> list[Record]:
+        """Close the pool, and open one for a detected signal."""
         records = self.close()
         self._announced = signal
         return records
 
     def retune(self, change: Change) -> list[Record]:
+        """Close the pool, and go on under the changed tuning."""
         records = self.close()
         self.tuning = self.tuning.after(self._position * self.hop, change)
         self._position = 0
@@ -66,41 +69,45 @@ class Pool:
         self._spoiled = max(self._spoiled, windows)
 
     def push(self, logits: Reals, snr_db: Reals) -> list[Record]:
-        """A row of zero logits is a silent window."""
+        """Take windows' logits and SNRs, and give the records of the pools that they fill.
+
+        A row of zero logits is a silent window.
+        """
         records = []
         while len(logits):
             size = self._announced.windows if self._announced else self._size
             count = min(max(size - self._windows, 1), len(logits))
-            heard = logits[:count].any(axis=1) & (np.arange(count) >= self._spoiled)
+            counted = logits[:count].any(axis=1) & (np.arange(count) >= self._spoiled)
             self._spoiled = max(self._spoiled - count, 0)
-            self._logits += logits[:count][heard].sum(axis=0, dtype=float)
-            self._snr_db += float(snr_db[:count][heard].sum(dtype=float))
+            self._logits += logits[:count][counted].sum(axis=0, dtype=float)
+            self._snr_db += float(snr_db[:count][counted].sum(dtype=float))
             self._windows += count
-            self._heard += int(heard.sum())
+            self._counted += int(counted.sum())
             logits, snr_db = logits[count:], snr_db[count:]
             if self._windows >= size:
                 records += self.close()
         return records
 
     def close(self) -> list[Record]:
+        """Give the record of the windows so far, if there are any, and start afresh."""
         if not self._windows:
             return []
-        classifier, tuning, heard = self._classifier, self.tuning, self._heard
+        classifier, tuning, counted = self._classifier, self.tuning, self._counted
         if self._announced:
             detection, _, samples, rate_hz, curves, signal = self._announced
         else:
-            samples = (heard - 1) * min(self.hop, classifier.window_len) + classifier.window_len
+            samples = (counted - 1) * min(self.hop, classifier.window_len) + classifier.window_len
             span = (
                 tuning.time_s(self._position * self.hop),
                 self._windows * self.hop / tuning.rate_hz,
             )
-            snr_db = round(self._snr_db / heard, 2) if heard else SNR_RANGE_DB[0]
+            snr_db = round(self._snr_db / counted, 2) if counted else SNR_RANGE_DB[0]
             detection = Detection(-1, True, *span, tuning.center_hz, tuning.rate_hz, snr_db)
             rate_hz, curves, signal = 0.0, np.empty(0), np.empty(0, np.complex64)
         probabilities = self._logits
-        if heard:
+        if counted:
             probabilities = softmax(
-                calibrated(self._logits / heard, samples, classifier.card.calibration), axis=-1
+                calibrated(self._logits / counted, samples, classifier.card.calibration), axis=-1
             )
         self.probabilities = probabilities[0]  # of each class, in the pool that closed last
         self._position += self._windows

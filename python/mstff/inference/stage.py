@@ -28,7 +28,7 @@ def events(segments: Iterable[Segment]) -> Iterator[Event]:
         yield from segment.chunks
 
 
-def hear(stage: Stage[T], event: Event) -> list[T]:
+def deliver(stage: Stage[T], event: Event) -> list[T]:
     """Give a stage one event, samples or a change, and return what it makes of that."""
     return stage.retune(event) if isinstance(event, Change) else stage.push(event)
 
@@ -36,10 +36,10 @@ def hear(stage: Stage[T], event: Event) -> list[T]:
 def play(stage: Stage[T], stream: Iterable[Event]) -> Iterator[list[T]]:
     """Play a stream to its end, giving results as they come."""
     for event in stream:
-        yield hear(stage, event)
+        yield deliver(stage, event)
     yield stage.retune()
 
 
-def listen(stage: Stage[T], segments: Iterable[Segment]) -> Iterator[list[T]]:
+def play_segments(stage: Stage[T], segments: Iterable[Segment]) -> Iterator[list[T]]:
     """As `play`, for a recording's segments."""
     return play(stage, events(segments))

@@ -13,7 +13,7 @@ from mstff.live.notice import Notice, log
 
 ROOM_S = 1.0
 MIN_ROOM, MAX_ROOM = 1 << 20, 1 << 23  # samples
-STALL_S = 1.5  # thrice the wait for an RTL-SDR's buffer at its lowest rate
+STALL_S = 1.0  # twice the wait for an RTL-SDR's buffer at its lowest rate
 
 
 class Backlog:

@@ -14,7 +14,7 @@ from mstff.formats import raw, sigmf_files
 from mstff.formats.sigmf_files import Annotation
 from mstff.formats.sources import FORMATS, kind_of, open_source
 from mstff.inference.burst_extractor import Burst, BurstExtractor
-from mstff.inference.stage import listen
+from mstff.inference.stage import play_segments
 from mstff.query import energy
 from mstff.records import Detection
 
@@ -91,7 +91,7 @@ def _kind(path: Path, reading: Reading) -> str:
 def _signals(path: Path, reading: Reading) -> tuple[float, float, Iterator[Burst]]:
     segments = open_source(str(path), _kind(path, reading), else_rate_hz=reading.rate_hz)
     rate_hz, center_hz, _ = segments[0]
-    batches = listen(BurstExtractor(rate_hz), segments)
+    batches = play_segments(BurstExtractor(rate_hz), segments)
     return rate_hz, center_hz, (one for batch in batches for one in batch if one.samples.any())
 
 

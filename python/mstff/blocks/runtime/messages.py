@@ -23,11 +23,13 @@ REQUIRED_FIELDS = set(Record._fields) - set(Record._field_defaults)
 
 
 def to_dict(fields: Mapping[str, Any]) -> Pmt:
+    """A PMT dictionary of plain or NumPy values."""
     plain = {key: v.item() if isinstance(v, np.generic) else v for key, v in fields.items()}
     return pmt.to_pmt(plain)
 
 
 def record_pdu(record: Record) -> Pmt:
+    """A record as metadata, with gr-pdu's usual keys too. A clip's samples are the payload."""
     fields = {**record._asdict(), "duration": record.duration_s, "frequency": record.center_hz}
     if isinstance(record, Clip):
         tuning = {"sample_rate": record.rate_hz, "frequency": record.tuned_hz}
@@ -36,6 +38,7 @@ def record_pdu(record: Record) -> Pmt:
 
 
 def fields_pdu(fields: Mapping[str, Any]) -> Pmt:
+    """A PDU of metadata alone."""
     return pmt.cons(to_dict(fields), pmt.make_u8vector(0, 0))
 
 
@@ -50,6 +53,7 @@ def text_from(message: Pmt) -> str:
 
 
 def record_from(pdu: Pmt) -> Record:
+    """The reverse of `record_pdu`. Anything else raises `InputError`."""
     fields = pmt.to_python(pmt.car(pdu)) if pmt.is_pair(pdu) else None
     if not isinstance(fields, dict) or not fields.keys() >= REQUIRED_FIELDS:
         raise InputError("this message is not a record: connect a scanner or a classifier")
@@ -65,16 +69,19 @@ def _with_samples(fields: Mapping[str, Any], samples: Samples) -> Pmt:
 
 
 def burst_fields(burst: Burst) -> dict[str, Any]:
+    """A burst's metadata: its detection, its rate, and its offset in the stream."""
     place = {"sample_rate": burst.rate_hz, "source_offset": burst.source_offset}
     standard = {"duration": burst.detection.duration_s, "frequency": burst.detection.center_hz}
     return {**burst.detection._asdict(), **place, **standard}
 
 
 def detection_from(fields: Mapping[str, Any]) -> Detection:
+    """The detection among `burst_fields`."""
     return Detection(**{name: fields[name] for name in Detection._fields if name in fields})
 
 
 def announcement(burst: Burst, windows: Samples) -> Pmt:
+    """The value of the tag that says that the next `windows` are of one burst."""
     counts = {"windows": len(windows), "samples": min(windows.size, len(burst.samples))}
     curves = rhythm(burst.samples).ravel().tolist()
     fields = to_dict({**burst_fields(burst), **counts})
@@ -84,6 +91,7 @@ def announcement(burst: Burst, windows: Samples) -> Pmt:
 
 
 def announcement_from(value: Pmt) -> Announcement:
+    """The reverse of `announcement`."""
     fields = pmt.to_python(value)
     sizes = fields["windows"], fields["samples"], fields["sample_rate"]
     return Announcement(
@@ -92,10 +100,12 @@ def announcement_from(value: Pmt) -> Announcement:
 
 
 def burst_pdu(burst: Burst) -> Pmt:
+    """A burst's metadata, with its complex samples as the payload."""
     return _with_samples(burst_fields(burst), burst.samples)
 
 
 def burst_samples(pdu: Pmt) -> Samples:
+    """A PDU's complex payload. Anything else raises `InputError`."""
     if not pmt.is_pair(pdu) or not pmt.is_c32vector(pmt.cdr(pdu)):
         raise InputError("this message is not a burst: send a PDU of complex samples")
     return np.array(pmt.c32vector_elements(pmt.cdr(pdu)), np.complex64)
