@@ -116,7 +116,7 @@ class Inspector(QWidget):
                 self.note.setText("" if self.close_up else gone)
             while self._saving and self._saving[0].done():
                 self.note.setText(self._saving.pop(0).result())
-        except (InputError, OSError) as error:
+        except Exception as error:  # PyQt would end the program, and the scan with it
             self.note.setText(f"Failed: {error}")
 
     def _show(self, view: CloseUp | None) -> None:

@@ -82,7 +82,7 @@ class Navigator(QObject):
             self.bar.setRange(0, BAR_STEPS - page)
             self.bar.setPageStep(page)
             self.bar.setSingleStep(max(page // 10, 1))
-            self.bar.setValue(round((newest_s - stop_s) * scale))
+            self.bar.setValue(round(min(max((newest_s - stop_s) * scale, 0), BAR_STEPS)))
             self._bar_top_s, self._bar_scale = newest_s, scale
 
     def _set_limits(self) -> None:

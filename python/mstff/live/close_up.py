@@ -59,10 +59,10 @@ def close_up(
     width = min(max(signal.bandwidth_hz / tuning.rate_hz, 1e-9), 1)
     first, stop = (max(round((t - tuning.start_s) * tuning.rate_hz), 0) for t in (start_s, stop_s))
     own = samples[first:stop]
-    if abs(center) > 0.5 or not own.any():
-        return None
     length = int(min(CYCLES / width, MAX_VIEW_SAMPLES))
     own = own[max(len(own) - length, 0) // 2 :][:length]
+    if abs(center) > 0.5 or not own.any():
+        return None
     channel = _channel(own / np.abs(own).max(), center, width, signal.snr_db)
     narrow, narrow_hz = channel.samples, channel.rate * tuning.rate_hz
     chances = zip(classifier.classes, classifier.probabilities(narrow)[0].tolist(), strict=True)
