@@ -2,6 +2,7 @@
 # What `air-batok` and `air` make of synthetic signals, for `teach`. Run it when either changes.
 set -e
 cd "$(dirname "$0")/.."
+training/bank.sh
 ./run python -c '
 from pathlib import Path
 from mstff.models.file import load

@@ -1,8 +1,9 @@
 #!/bin/sh
-# Makes `radioml`. Run replica.sh first. Run this again to resume.
+# Makes `radioml`. Run this again to resume.
 # A narrow copy of the network learns six times as fast. It is then widened to the paper's size.
 set -e
 cd "$(dirname "$0")/.."
+training/replica.sh
 train() {
     ./run mstff train --network mstffnet --preset paper --data runs/replica-10b.pkl \
         --teacher radioml-fast --force "$@"

@@ -3,4 +3,5 @@
 set -e
 cd "$(dirname "$0")/.."
 mkdir -p runs
-./run mstff generate radioml --profile 2016.10b --seed 1 --out runs/replica-10b.pkl --force
+[ -f runs/replica-10b.pkl ] ||
+    ./run mstff generate radioml --profile 2016.10b --seed 1 --out runs/replica-10b.pkl

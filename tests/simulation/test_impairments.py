@@ -145,7 +145,7 @@ def captures(label, count):
 def test_each_captures_snr_is_the_one_that_was_drawn(label, monkeypatch):
     """Measured before the receiver's impairments, which may lower it."""
     monkeypatch.setattr(Receiver, "_recorded", lambda self, x, *_: x)
-    for name in ("FILTERED", "CLICKS", "STEADY"):
+    for name in ("FILTERED", "CLICKS", "CRACKLES", "STEADY"):
         monkeypatch.setattr(receiver, name, Chance(0))
     monkeypatch.setattr(receiver, "NEIGHBOURS", {"none": 1})
     errors_db = []

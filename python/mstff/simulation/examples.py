@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,24 +13,22 @@ from mstff.dsp.downconversion import OVERSAMPLING, PASSBAND, STOPBAND, Snippet, 
 from mstff.dsp.types import Samples
 from mstff.dsp.windows import unit_power
 from mstff.formats.bank import Bank
-from mstff.simulation.distributions import Chance, LogUniform, Normal, log_uniform, pick
+from mstff.simulation.distributions import Chance, LogUniform, Normal, pick
 from mstff.simulation.receiver import Capture, Receiver
 from mstff.simulation.true_boxes import true_box
 
 MAX_LEN = 12_288
-SHARES = {
-    NOISE: 2.8,
-    "OOK": 3.5,
-    "2FSK": 2.7,
-    "OFDM": 3.5,
-    "QPSK": 1.5,
-    "AM-SSB": 1.5,
-    "AM-DSB": 1.5,
-}
-SHARES |= {"NBFM": 1.8, "WBFM": 1.3, "LORA": 1.3, "QAM16": 1.3, "CARRIER": 1.8}
-SHARES |= {"OQPSK": 0.7, "CPFSK": 0.7, "APSK": 0.7, "4FSK": 1.6, "BPSK": 1.4, UNKNOWN: 4.5}
+SHARES = {NOISE: 2.8, UNKNOWN: 4.0, "OOK": 3.8, "2FSK": 2.7, "OFDM": 3.5, "CARRIER": 2.0}
+SHARES |= {"QPSK": 1.5, "BPSK": 1.4, "AM-SSB": 1.5, "AM-DSB": 1.5, "NBFM": 1.8, "WBFM": 1.5}
+SHARES |= {"4FSK": 1.6, "GFSK": 1.3, "LORA": 1.3, "QAM16": 1.3}
+SHARES |= {"OQPSK": 0.7, "CPFSK": 0.7, "APSK": 0.7}
 """How often a class is drawn, where that is not 1: the varied and the common get more."""
 MISMEASURED, WIDTH_ERROR, CENTER_ERROR = Chance(0.3), LogUniform(0.75, 2.2), Normal(0.04)
+DETECTOR_RATES_HZ = {1.9e5: 3, 1e6: 2, 2.4e6: 1}  # its settings are in seconds and Hz
+MIN_COVERAGE, MIN_OFDM_COVERAGE = 0.25, 0.1  # of a signal's area; a part of OFDM is still OFDM
+MIN_GHOST_WIDTH = 0.1  # a narrower box in noise holds a spur
+MIN_FULL_BAND_SNR_DB = 3
+FULL_BAND_OFDM = Chance(0.4)  # it looks just like noise, which is far more common
 
 
 @dataclass(frozen=True)
@@ -68,7 +66,7 @@ def draw_examples(
             samples = unit_power(capture.samples[:MAX_LEN])
             examples.append(Example(samples, label, capture.snr_db, band_snr_db))
             continue
-        cut = _cutting if rng.random() < detected_share else true_box
+        cut = _detected_box if rng.random() < detected_share else true_box
         if snippet := cut(capture, label, rng):
             wrong = snippet.noise is not None and MISMEASURED(rng)
             errors = (WIDTH_ERROR(rng), CENTER_ERROR(rng)) if wrong else (1, 0)
@@ -81,28 +79,22 @@ def draw_examples(
     return examples
 
 
-def _cutting(capture: Capture, label: str, rng: np.random.Generator) -> Snippet | None:
+def _detected_box(capture: Capture, label: str, rng: np.random.Generator) -> Snippet | None:
     """What the detector makes of a capture's signal, if it finds it."""
-    detector = Detector(pick(rng, {1.9e5: 3, 1e6: 2, 2.4e6: 1}))
+    detector = Detector(pick(rng, DETECTOR_RATES_HZ))
     found = detector.push(capture.samples) + detector.flush()
     boxes = [one for one in found if one.snippet and (one.piece.slack or not one.background)]
     whole_band = next(
         (one.snippet for one in found if one not in boxes and not one.explained), None
     )
     if label == NOISE:
-        wide = [one.snippet for one in boxes if one.piece.high - one.piece.low > 0.1]
-        if wide or not whole_band or rng.random() < 0.7:
-            return wide[0] if wide else whole_band
-        # A false alarm, anywhere.
-        width = log_uniform(rng, 0.005, 0.5)
-        low = rng.uniform(-0.5, 0.5 - width)
-        noise = float(np.var(whole_band.samples)) + 1e-9
-        return replace(whole_band, low=low, high=low + width, noise=noise)
+        wide = [one.snippet for one in boxes if one.piece.high - one.piece.low > MIN_GHOST_WIDTH]
+        return wide[0] if wide else whole_band
     best = max(boxes, key=lambda one: _coverage(one, capture), default=None)
-    if best and _coverage(best, capture) > (0.1 if label == "OFDM" else 0.25):
+    if best and _coverage(best, capture) > (MIN_OFDM_COVERAGE if label == "OFDM" else MIN_COVERAGE):
         return best.snippet
-    # Steady OFDM that fills the band looks just like noise, which is far more common.
-    return whole_band if capture.snr_db > 3 and (label != "OFDM" or rng.random() < 0.4) else None
+    stands_out = capture.snr_db > MIN_FULL_BAND_SNR_DB and not capture.crowded
+    return whole_band if stands_out and (label != "OFDM" or FULL_BAND_OFDM(rng)) else None
 
 
 def _coverage(candidate: Candidate, capture: Capture) -> float:

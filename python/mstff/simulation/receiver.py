@@ -32,6 +32,7 @@ SNRS_DB = {Uniform(1, 10): 2, Uniform(8, 32): 6, Uniform(30, 55): 1.5}  # within
 EXTRA_SNR_DB = {
     UNKNOWN: 5,  # a faint outlier looks like a faint signal of a class
     "AM-DSB": 10,  # nearly all of its power is the carrier's
+    "CARRIER": 4,  # its width is next to nothing
 }
 MIN_WIDTH, MIN_CARRIER_WIDTH = 0.08, 0.003
 """A carrier can hold 99% of the power, but its sidebands must stand above the noise too."""
@@ -48,6 +49,7 @@ RASTER_STEP, RASTER_DB, MAX_RASTER_WIDTH = Uniform(1.05, 1.8), Uniform(-15, 8), 
 SAME_CLASS = Chance(0.7)
 
 CLICKS, CLICK_COUNT, CLICK_LEVEL = Chance(0.08), Count(1, 20), LogUniform(4, 40)  # over the noise
+CRACKLES, CRACKLE_COUNT = Chance(0.3), LogUniform(3, 200)  # a spur's source may click too
 FILTERED, FILTER_REACH = Chance(0.12), LogUniform(0.5, 3)  # in the signal's widths
 FILTER_ORDER, FILTER_STOP_DB = Uniform(3, 20), Uniform(20, 70)
 HAS_AGC, AGC_SPAN, AGC_DEPTH = Chance(0.06), LogUniform(200, 5000), Uniform(0.2, 0.7)
@@ -139,6 +141,8 @@ class Receiver:
         others = None if tuned else self._neighbours(label, len(x), stretch, center, width)
         x = x if others is None else x + others
         x = self._disturbed(x, density)
+        if label == "CARRIER" and CRACKLES(rng):
+            x = imp.add_impulses(rng, x, int(CRACKLE_COUNT(rng)), density**0.5 * CLICK_LEVEL(rng))
         if FILTERED(rng):
             shape = width * FILTER_REACH(rng), FILTER_ORDER(rng), FILTER_STOP_DB(rng)
             x = imp.channel_filter(x, center, *shape)

@@ -15,6 +15,7 @@ from mstff.dsp.windows import unit_power
 from mstff.formats.bank import Bank
 from mstff.simulation import impairments as imp
 from mstff.simulation.distributions import (
+    EVEN_ODDS,
     Chance,
     Count,
     Distribution,
@@ -44,7 +45,7 @@ SEVERAL_SENDERS, SENDER_SPREAD_NEPER = Chance(0.3), Uniform(0.2, 0.8)
 
 Tone = tuple[Chance, Distribution, Distribution]
 TONES_IN_BAND: dict[str, Tone] = {
-    "AM-SSB": (Chance(0.2), Uniform(-0.3, 0.3), LogUniform(0.2, 1.2)),  # someone tunes up nearby
+    "AM-SSB": (Chance(0.12), Uniform(-0.3, 0.3), LogUniform(0.2, 0.9)),  # someone tunes up nearby
     "OOK": (Chance(0.15), Normal(0.03), LogUniform(0.04, 0.25)),  # heard in every gap
     "OFDM": (Chance(0.15), Normal(0.05), LogUniform(0.05, 0.6)),  # a pilot, or a leaking carrier
 }
@@ -55,6 +56,8 @@ CLUSTERED, CLUSTER_SPREAD, CLUSTER_LEVEL = (
     LogUniform(0.002, 0.03),
     LogUniform(0.15, 0.9),
 )
+HUMS, HUM_SPREAD, HUM_LEVEL = Chance(0.35), LogUniform(0.001, 0.03), LogUniform(0.003, 0.04)
+"""A carrier's weak sidebands, from its supply or its synthesiser."""
 PUSHED_DOWN, PUSH_NEPER = Chance(0.25), Uniform(0.05, 0.4)  # a spur, by strong bursts elsewhere
 
 COMPRESSED, SATURATION = Chance(0.15), Uniform(1.3, 3)  # against the RMS amplitude
@@ -140,6 +143,12 @@ class Transmitter:
             spread = CLUSTER_SPREAD(rng)
             for _ in range(ECHOES(rng)):
                 x = imp.add_tone(x, rng.normal(0, spread), CLUSTER_LEVEL(rng) * random_phase(rng))
+        elif HUMS(rng):
+            spread = HUM_SPREAD(rng)
+            for _ in range(ECHOES(rng)):
+                offset, amplitude = rng.normal(0, spread), HUM_LEVEL(rng)
+                for side in (1, -1) if EVEN_ODDS(rng) else (1,):
+                    x = imp.add_tone(x, side * offset, amplitude * random_phase(rng))
         if PUSHED_DOWN(rng):
             x = x * (PUSH_NEPER(rng) * imp.wander(rng, x, SHADOW_KNOTS(rng)).sign()).exp()
         return x

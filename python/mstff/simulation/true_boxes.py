@@ -17,11 +17,16 @@ ROOM, NOISE_ERROR = Uniform(-0.03, 0.3), LogUniform(0.8, 1.25)
 VIEWS = {LogUniform(0.88, 1.3): 6, LogUniform(0.72, 2.2): 3, LogUniform(2, 4): 0.4}
 """The width that the classifier is shown, over the signal's own."""
 CLASS_VIEWS: dict[str, dict[LogUniform, float]] = {
-    "OOK": {LogUniform(0.8, 1.3): 4, LogUniform(0.25, 1): 2, LogUniform(1, 6): 3},
+    "OOK": {
+        LogUniform(0.8, 1.3): 4,
+        LogUniform(0.25, 1): 2,
+        LogUniform(1, 6): 3,
+        LogUniform(6, 30): 1.2,
+    },
     "AM-DSB": {LogUniform(0.8, 1.3): 4, LogUniform(0.3, 0.8): 2, LogUniform(1.3, 2.5): 1},
     "AM-SSB": {LogUniform(0.9, 1.4): 4, LogUniform(0.6, 3): 3},
     "OFDM": {LogUniform(0.9, 1.3): 6, LogUniform(0.82, 2.2): 2},
-    "CARRIER": {LogUniform(1, 10): 3, LogUniform(10, 60): 0.7},
+    "CARRIER": {LogUniform(1, 10): 3, LogUniform(10, 80): 1.5},
 }
 """Key clicks and clipping widen a box round OOK, and noise hides its and AM's weak sidebands."""
 MIN_VIEW_SNR_DB = 1.0  # no detector draws a box so wide that its signal is fainter than this
