@@ -150,3 +150,9 @@ def test_a_spoilt_log_is_read_or_refused_but_never_crashes(tmp_path, name):
             refusals.append(str(error))
     assert 0 < len(refusals) < 300
     assert all(name in refusal for refusal in refusals)
+
+
+def test_a_label_in_another_case_and_numbers_as_text(tmp_path):
+    path = logged(tmp_path / "a.jsonl")
+    path.write_text(path.read_text().replace("2FSK", "2fsk").replace("1800.5", '"1800.5"'))
+    assert records_in(path) == RECORDS

@@ -1,5 +1,6 @@
 """The `mstff` command. Each subcommand imports its machinery only when it runs."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -48,6 +49,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # GNU Radio would log to standard output, among the records.
     os.environ.setdefault("GR_CONF_LOG_LOG_FILE", "stderr")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # users' names may not fit the locale
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = Parser(prog="mstff", description="Tell what is on the air.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")

@@ -11,6 +11,7 @@ from typing import Annotated, Any, NamedTuple, TextIO
 
 import msgspec
 
+from mstff.classes import FAMILIES
 from mstff.errors import InputError, check_version
 from mstff.formats import log_tables
 from mstff.formats.outputs.stamp import VERSION
@@ -28,6 +29,9 @@ GROUPED = {  # numbers with marks between thousands, by their decimal mark
     ".": re.compile(r"-?[1-9]\d{0,2}(?:[,\s]\d{3})+(?:\.\d+)?"),
     ",": re.compile(r"-?[1-9]\d{0,2}(?:[.\s]\d{3})+(?:,\d+)?"),
 }
+
+LABELS = {label.casefold(): label for label in FAMILIES}
+QUANTITY = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[-+]?\d+)?")
 
 Measurements = dict[str, int | float | str | bool | None]
 
@@ -82,9 +86,9 @@ def read_log(path: str | Path) -> Iterator[Entry]:
                 check_version(path, "log", one.version, VERSION)
             record = Record(
                 *(one.id, one.final, one.start_s, one.duration_s, one.center_hz, one.bandwidth_hz),
-                *(one.snr_db, _text(one.label), _text(one.family).upper(), one.confidence),
+                *(one.snr_db, _label(one.label), _text(one.family).upper(), one.confidence),
                 *(one.power_dbfs, one.symbol_rate_hz),
-                Parameters(one.parameters) if one.parameters else NO_PARAMETERS,
+                _parameters(one.parameters) if one.parameters else NO_PARAMETERS,
                 _text(one.protocol) if one.protocol else None,
             )
             time_s = None
@@ -104,6 +108,19 @@ def read_log(path: str | Path) -> Iterator[Entry]:
 @lru_cache(1024)
 def _text(cell: str) -> str:
     return log_tables.text_of(cell.strip())
+
+
+@lru_cache(1024)
+def _label(cell: str) -> str:
+    """Our own classes as we spell them. A user's stay as they are."""
+    return LABELS.get(_text(cell).casefold(), _text(cell))
+
+
+def _parameters(fields: Measurements) -> Parameters:
+    for key, value in fields.items():
+        if isinstance(value, str) and QUANTITY.fullmatch(value):  # a number saved as text
+            fields[key] = float(value)
+    return Parameters(fields)
 
 
 class _Reader:
@@ -186,6 +203,8 @@ class _Reader:
             cause, _, name = str(error).rstrip("`").partition(" - at `$.")
             if name == "time":
                 cause = "write it as 2024-01-31T12:00:00Z"
+            elif name in log_tables.NUMBERS:
+                cause = "give a plain number" + (" from 0 to 1" if name == "confidence" else "")
             raise msgspec.ValidationError(
                 f"{name} is {fields[name]!r:.60}; {cause}" if name in fields else str(error)
             ) from None
