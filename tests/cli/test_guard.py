@@ -103,3 +103,9 @@ def test_a_slip_or_an_extreme_option_is_named(mstff, folder, command, words):
 
 def test_a_low_rate_that_is_meant_is_taken(mstff, folder):
     assert mstff("scan", "a.cf32", "--rate", "375Hz")[0] == 0
+
+
+def test_a_pipe_or_device_is_never_replaced_by_a_file(mstff, folder):
+    os.mkfifo("pipe")
+    assert "a device or a pipe" in mstff("tokenize", "a.cf32", "--out", "pipe", "--force")[2]
+    assert Path("pipe").is_fifo()

@@ -71,15 +71,18 @@ def _lines(scores: dict[str, Any], depth: int = 0) -> Iterator[str]:
 def _dataset(args: argparse.Namespace) -> None:
     import numpy as np
 
-    from mstff.evaluation.report import write_report
     from mstff.formats import datasets
     from mstff.formats.atomic import check_target
-    from mstff.models import file, networks
+    from mstff.models import file
 
     args.out = args.out or Path("report")
     check_target(args.out, args.force)
     model, dataset = file.load(args.model or "radioml-fast"), datasets.load(args.paths[0])
     rows = np.arange(len(dataset)) if args.part == "all" else dataset.parts[args.part]
+
+    from mstff.evaluation.report import write_report  # torch takes seconds, so it comes last
+    from mstff.models import networks
+
     device = networks.device_named("cuda" if args.device == "cuda" else "cpu")
     report = write_report(model, dataset, rows, args.out, device)
     right = "{overall:.1%} of {windows:,} windows are right".format(**report["accuracy"])

@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_out(scenes, "the folder to fill")
     scenes.add_argument("--count", type=options.count, default=10)
     scenes.add_argument("--rate", type=options.rate, default=2.4e6)
-    scenes.add_argument("--freq", type=options.hertz, default=0.0)
+    scenes.add_argument("--freq", type=options.frequency, default=0.0)
     scenes.add_argument("--length", type=options.count, default=1 << 20, help="samples in each")
     pair = {"nargs": 2, "metavar": ("LEAST", "MOST")}
     scenes.add_argument("--signals", type=options.seed, default=(2, 5), **pair)  # type: ignore[arg-type]

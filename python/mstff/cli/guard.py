@@ -59,7 +59,7 @@ def _identity(path: Path) -> object:
         status = os.fstat(0) if sys.__stdin__ else None
     else:
         status = path.stat() if path.exists() else None
-    return (status.st_dev, status.st_ino) if status else path.resolve()
+    return (status.st_dev, status.st_ino) if status else os.path.realpath(path)
 
 
 def _check_apart(args: argparse.Namespace, outputs: list[tuple[str, Path]]) -> None:

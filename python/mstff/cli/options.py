@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 PREFIXES = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9}
 MIN_BARE_RATE_HZ = 2000  # a smaller rate with no unit, such as 2.4 or 250, has lost its M or k
+MAX_FREQUENCY_HZ = 1e15  # past light, and a double then still resolves 1 Hz
 MAX_COUNT = 2**32 - 1  # which also bounds a seed, as random generators want
 
 
@@ -64,6 +65,13 @@ def check_rate(args: argparse.Namespace) -> None:
             )
 
 
+def frequency(text: str) -> float:
+    """A tuning."""
+    if abs(value := hertz(text)) > MAX_FREQUENCY_HZ:
+        raise argparse.ArgumentTypeError(f"cannot use {text!r}: give one in Hz, such as 433.92M")
+    return value
+
+
 def edge(text: str) -> float:
     """One end of a range: as `hertz`, or `inf` or `-inf`."""
     return float(text) if text in ("inf", "-inf") else hertz(text)
@@ -84,9 +92,9 @@ def count(text: str) -> int:
 
 
 def decibels(text: str) -> float:
-    """An SNR that floating point can hold."""
-    if not -150 <= (value := float(text)) <= 150:
-        raise argparse.ArgumentTypeError(f"cannot use {text!r}: give from -150 to 150 dB")
+    """An SNR, within what the simulator can make."""
+    if not -100 <= (value := float(text)) <= 100:
+        raise argparse.ArgumentTypeError(f"cannot use {text!r}: give from -100 to 100 dB")
     return value
 
 
@@ -114,7 +122,7 @@ def add_source(parser: argparse.ArgumentParser, several: str = "") -> None:
     else:
         parser.add_argument("source", metavar="SOURCE", help="a recording, or - for standard input")
     parser.add_argument("--rate", type=rate, help="sample rate, such as 2.4M; wins over the file's")
-    parser.add_argument("--freq", type=hertz, help="centre frequency; wins over the file's")
+    parser.add_argument("--freq", type=frequency, help="centre frequency; wins over the file's")
     parser.add_argument("--format", help="cf32, cs16, cs8, cu8, wav, sigmf…; else by extension")
 
 

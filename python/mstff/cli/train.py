@@ -70,17 +70,10 @@ def _pair(text: str) -> tuple[str, Any]:
 def run(args: argparse.Namespace) -> None:
     from dataclasses import fields
 
-    import torch
-
     from mstff.dsp.threads import CORES
     from mstff.formats import bank, datasets, instructions
     from mstff.formats.atomic import check_target
-    from mstff.models import file, networks
-    from mstff.train.air_task import AirTask
-    from mstff.train.dataset_task import DatasetTask
-    from mstff.train.loop import train
-    from mstff.train.process_group import joined
-    from mstff.train.recipe import Recipe
+    from mstff.models import file
 
     check_target(args.out, args.force)
     if not args.data and (args.teacher or not args.augment):
@@ -89,8 +82,19 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--detected is for a bank: leave it out")
     if args.int8 and (args.network != "mstffnet" or args.instructions):
         raise InputError("--int8 is for MSTFFNet: leave it out")
-    torch.set_num_threads(args.threads)
     data = datasets.load(args.data) if args.data else None
+    waveforms = bank.load(args.bank) if args.bank else None
+
+    import torch  # which takes seconds, so bad input is refused first
+
+    from mstff.models import networks
+    from mstff.train.air_task import AirTask
+    from mstff.train.dataset_task import DatasetTask
+    from mstff.train.loop import train
+    from mstff.train.process_group import joined
+    from mstff.train.recipe import Recipe
+
+    torch.set_num_threads(min(args.threads, os.cpu_count() or 1))
     usual = (2048, 3, 32)
     if data:  # the paper's schedule counts whole epochs
         most = len(data) if args.optimiser == "paper" else MAX_ROUND_SAMPLES // data.window_len
@@ -118,7 +122,7 @@ def run(args: argparse.Namespace) -> None:
             teacher = args.teacher and file.load(args.teacher)
             model = train(DatasetTask(recipe, group, data, teacher), checkpoint, start, workers)
         else:
-            waveforms = bank.load(args.bank or bank.SHIPPED)
+            waveforms = waveforms or bank.load(bank.SHIPPED)
             model = train(AirTask(recipe, group, waveforms), checkpoint, start, workers)
     if model:
         model.save(args.out)

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import shutil
+import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -25,7 +26,7 @@ def naming(path: Path) -> Iterator[None]:
 @contextmanager
 def writing(path: Path) -> Iterator[BinaryIO]:
     """A new file, which replaces `path` once it is whole, and else leaves no trace."""
-    target = path.resolve()  # a link stays a link
+    target = _target(path)
     partial = target.with_name(f".{target.name[:MAX_STEM]}.{os.urandom(4).hex()}.partial")
     with naming(path):
         try:
@@ -57,8 +58,9 @@ def appending(path: Path, wait: bool = True) -> Iterator[BinaryIO]:
 @contextmanager
 def turn_at(path: Path, wait: bool = True) -> Iterator[None]:
     """Be the one writer of `path`, which need not exist. Without `wait`, a second is refused."""
-    target = path.resolve()
-    lock = target.with_name(f".{target.name}.lock")
+    target = _target(path)
+    mark = zlib.crc32(os.fsencode(target.name))
+    lock = target.with_name(f".{target.name[:MAX_STEM]}.{mark:08x}.lock")
     with ExitStack() as stack:
         try:
             with naming(path):
@@ -69,6 +71,13 @@ def turn_at(path: Path, wait: bool = True) -> Iterator[None]:
             ) from None
         stack.callback(lock.unlink, missing_ok=True)
         yield
+
+
+def _target(path: Path) -> Path:
+    """What `path` leads to, so that a link stays a link. A device or a pipe is never replaced."""
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        raise InputError(f"{path} is a device or a pipe, and cannot be replaced: name a file")
+    return Path(os.path.realpath(path))
 
 
 def check_target(path: Path, overwrite: bool) -> None:
