@@ -68,13 +68,13 @@ def test_two_writers_of_one_file_each_leave_it_whole(tmp_path):
 
 @pytest.mark.parametrize(("trouble", "status"), [("signal", 143), ("disk", 1)])
 def test_sigterm_or_a_full_disk_leaves_nothing(mstff, folder, monkeypatch, trouble, status):
-    def save(file, **_):
+    def save(file, *_, **__):
         file.write(b"half")
         if trouble == "disk":
             raise OSError(28, "No space left on device")
         signal.raise_signal(signal.SIGTERM)
 
-    monkeypatch.setattr(np, "savez", save)
+    monkeypatch.setattr(np.lib.format, "write_array", save)
     before, result = contents(folder), mstff("tokenize", "a.cf32", "--out", "t.npz")
     assert (result[0], contents(folder)) == (status, before)
     assert trouble == "signal" or "t.npz: No space" in result[2]

@@ -16,16 +16,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    import numpy as np
-
-    from mstff.formats.atomic import check_target, writing
+    from mstff.formats.atomic import check_target
+    from mstff.formats.npz import save_arrays
     from mstff.inference.tokenizer import TOKEN_MODEL, Tokenizer, gathered
 
     check_target(args.out, args.force)
     tokenizer = Tokenizer(args.model or TOKEN_MODEL, args.device)
     samples = gathered(chunk for segment in options.segments(args) for chunk in segment.chunks)
     tokens = tokenizer(samples)
-    with writing(args.out) as file:
-        np.savez(file, tokens=tokens, samples=len(samples), version=VERSION)
+    save_arrays(args.out, False, tokens=tokens, samples=len(samples), version=VERSION)
     out = escaped(str(args.out))
     print(f"{len(samples):,} samples as {len(tokens)} tokens of {tokens.shape[1]} in {out}")

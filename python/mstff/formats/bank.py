@@ -12,7 +12,7 @@ from mstff.classes import MODULATIONS
 from mstff.dsp.types import Samples
 from mstff.errors import InputError, check_version
 from mstff.formats import archives
-from mstff.formats.atomic import writing
+from mstff.formats.npz import save_arrays
 
 VERSION = 1
 SHIPPED = Path(__file__).parent.parent / "weights" / "bank.npz"
@@ -49,8 +49,7 @@ class Bank:
 
     def save(self, path: Path) -> None:
         """As a compressed `.npz`."""
-        with writing(path) as file:
-            np.savez_compressed(file, version=VERSION, labels=self.labels, waveforms=self.waveforms)
+        save_arrays(path, True, version=VERSION, labels=self.labels, waveforms=self.waveforms)
 
 
 def quantise(samples: Samples) -> NDArray[np.int8]:
