@@ -25,7 +25,7 @@ class Item:
 
     recording: str  # SigMF, from the set's folder
     image: str  # likewise
-    part: str  # training, validation or test: the same for all items of a recording
+    part: Annotated[str, msgspec.Meta(pattern="^(training|validation|test)$")]  # of its recording
     job: Job
     kind: str  # the job, a type of grounding question, NO_MATCH or BEYOND
     modality: Annotated[str, msgspec.Meta(pattern=f"^({'|'.join(MODALITIES)})$")]
