@@ -1,3 +1,4 @@
+from mstff.blocks.clip_sink import clip_sink
 from mstff.blocks.runtime.messages import record_pdu
 from mstff.blocks.runtime.retuning import Retuning
 from mstff.blocks.runtime.stream_sink import StreamSink
@@ -36,6 +37,12 @@ class scanner(StreamSink):
             sheds=self._sheds,
         )
         super().__init__("scanner", "records", retuning, stage, record_pdu, live)
+        self._scanner = stage
+
+    def start(self) -> bool:
+        if any(isinstance(block, clip_sink) for block in self.downstream()):
+            self._scanner.keep_samples()  # only then, as it takes time and memory
+        return super().start()
 
     def _sheds(self, signals: int) -> bool:
         return bool(self.backlog and self.backlog.sheds(signals))

@@ -89,7 +89,6 @@ def run(args: argparse.Namespace) -> None:
             classifier,
             catalogue=catalogue,
             config=options.detector_config(args),
-            sheds=source.sheds,
         ):
             band.signals.write(records)
 

@@ -10,9 +10,11 @@ import sys
 import weakref
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import IO, Any, Generic, TypeVar
 
-T, U = TypeVar("T"), TypeVar("U")
+T = TypeVar("T")
+U = TypeVar("U")
 PIPE_BYTES = 1 << 20
 
 
@@ -88,8 +90,9 @@ def _serve() -> None:
     os.dup2(2, 1)  # nothing that a library prints may reach the pipe
     work = pickle.load(sys.stdin.buffer)
     _write(None, results)
-    while sys.stdin.buffer.peek(1):
-        _write(work(pickle.load(sys.stdin.buffer)), results)
+    with suppress(EOFError):  # the owner has gone
+        while True:
+            _write(work(pickle.load(sys.stdin.buffer)), results)
 
 
 if __name__ == "__main__":
