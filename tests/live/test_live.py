@@ -44,7 +44,7 @@ def test_our_pdus_pass_through_gnu_radios_zeromq_blocks():
         time.sleep(0.01)
     far.stop()
     far.wait()
-    assert heard == records_of(source(three_bursts()), ours.scanner(1e6))
+    assert heard == records_of(source(three_bursts()), ours.scanner(1e6, keep_samples=True))
     assert all(len(clip.samples) > 1000 for clip in heard)
 
 

@@ -12,6 +12,7 @@ import pytest
 import zmq
 from flowgraphs import source
 from gnuradio import gr, zeromq
+from processes import next_records, running
 from signals import noise, three_bursts
 
 from mstff.cli import options
@@ -130,6 +131,16 @@ def test_gnu_radios_sink_is_read_whether_or_not_it_passes_tags(tagged, flags):
     first = next(record for records in play(Scanner(1), taken) for record in records)
     assert first.center_hz == pytest.approx(433.2e6, abs=4e3)
     assert first.start_s == pytest.approx(0.03, abs=1e-3)
+
+
+def test_the_command_takes_its_rate_from_a_tag():
+    sender, marks = zeromq.push_sink(8, 1, "tcp://127.0.0.1:*", 100, True), [(0, "rx_rate", 5e5)]
+    (flowgraph := gr.top_block()).connect(source(three_bursts(), marks), sender)
+    with running("scan", f"zmq-pull:{sender.last_endpoint()}", "--tags", "--json") as process:
+        flowgraph.start()
+        records = next_records(process, 3)
+    flowgraph.wait()
+    assert [r["start_s"] for r in records] == pytest.approx([0.06, 0.5, 1.0806], abs=2e-3)
 
 
 @contextmanager

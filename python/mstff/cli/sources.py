@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mstff.cli import options
@@ -16,6 +17,7 @@ from mstff.inference.stage import Event, Stage, deliver, events
 from mstff.inference.tuning import Change, Tuning
 from mstff.live.backlog import Backlog
 from mstff.live.notice import log
+from mstff.live.ticks import with_ticks
 
 if TYPE_CHECKING:
     from mstff.receivers.link import Receiver
@@ -52,6 +54,8 @@ def opened(args: argparse.Namespace) -> Iterator[Source]:
         live = kind in RADIOS or args.live
         stopper = stack.enter_context(_stopping())
         stream = _started(backlog, running, stack) if live else events(segments)
+        if not live and (args.source == "-" or Path(args.source).is_fifo()):
+            stream = with_ticks(stream)
         yield Source(tuning, stopper.until_stopped(stream), backlog.utc_s, backlog.sheds)
         backlog.check()
     if stopper.signal:

@@ -21,7 +21,6 @@ from PyQt5.QtWidgets import (
 
 from mstff import units
 from mstff.classification.classifier import SignalClassifier
-from mstff.errors import InputError
 from mstff.gui import style
 from mstff.gui.bars import Bars
 from mstff.live.band import Band

@@ -71,7 +71,7 @@ class Scanner:
         for first in range(0, len(samples), step):
             self._submit(self._extractor.jobs(samples[first : first + step]))
             records += self._finished(MAX_WAITING)
-        return records
+        return records + self._finished(MAX_WAITING)  # so that a push of nothing collects too
 
     def retune(self, change: Change = BREAK) -> list[Record]:
         """End every signal, give the last records, and go on under the changed tuning."""

@@ -24,6 +24,7 @@ from mstff.receivers.link import LOST_S, POLL_S, Link, Lost, Receiver
 MAGIC = b"\xf0\x5f\x01"  # and the version
 HEADER = struct.Struct("<3sQQ")  # that, the first sample's offset, and the number of tags
 OFFSET = struct.Struct("<Q")
+UNTIL_TAGGED_HZ = 1e6  # stands in for the rate, under which no sample is passed on
 MAX_WAITING = 64  # messages
 HEARTBEAT_MS, HEARTBEAT_TIMEOUT_MS = 2000, 10_000  # to notice a host that went without a word
 
@@ -42,7 +43,7 @@ class ZeroMq(Receiver):
     def __init__(self, address: str, pull: bool, rate_hz: float, center_hz: float) -> None:
         self.name, self._address, self._pull = address, address, pull
         self._retuning, self._has_rate = Retuning(rate_hz, center_hz), bool(rate_hz)
-        self.rate_hz, self.center_hz = self._retuning.initial.rate_hz, center_hz
+        self.rate_hz, self.center_hz = rate_hz or UNTIL_TAGGED_HZ, center_hz
         self._context: zmq.Context | None = None
 
     def open(self) -> None:
