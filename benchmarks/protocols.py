@@ -12,12 +12,13 @@ from pathlib import Path
 
 import numpy as np
 from scipy import signal
+from timing import table
 
 import mstff
 from mstff.classification.decision import Verdict
 from mstff.protocols import describe
 
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from air import Sent, fm, psk, qpsk, receive, speech
 from lookalikes import lookalike
 from signals import noise, tone
@@ -38,7 +39,7 @@ def in_a_band(sent, width_hz, snr_db):
 
 def names(args):
     model, scanned = mstff.load_model(), 0
-    print(f"{'transmitter':32}{'scan at 20 dB':>16}{'4 of 5 down to, dB':>20}")
+    row = table("Transmitter", "`scan` at 20 dB says", "Lowest SNR, dB")
     titles = [title for title in TRANSMITTERS if args.only in title]
     for title in titles:
         name, family, _, make = TRANSMITTERS[title]
@@ -54,11 +55,12 @@ def names(args):
             if sum(describe(*one, snr_db, verdict).protocol == name for one in heard) < 4:
                 break
             lowest = snr_db
-        print(f"{title:32}{', '.join(said) or '-':>16}{lowest:>20}", flush=True)
-    print(f"scan names {scanned} of {len(titles)}")
+        row(title, ", ".join(said) or "-", lowest)
+    row("All", f"{scanned} of {len(titles)}", "")
 
 
 def false(args):
+    row = table("Signals", "Count", "Hours", "False names")
     for structured in False, True:
         rng, seconds, named = np.random.default_rng(args.seed + structured), 0.0, []
         for _ in range(args.count):
@@ -69,8 +71,8 @@ def false(args):
             named += filter(
                 None, [describe(*heard, snr_db, Verdict("unknown", family, 0.7)).protocol]
             )
-        kind = "packets, speech and others" if structured else "random FSK, PSK and noise"
-        print(f"{kind}: {args.count} signals, {seconds / 3600:.1f} h, names: {named}", flush=True)
+        kind = "Packets, speech and others" if structured else "Random FSK, PSK and noise"
+        row(kind, args.count, f"{seconds / 3600:.1f}", ", ".join(named) or 0)
 
 
 def speed(args):
@@ -96,7 +98,7 @@ def speed(args):
         "noise, 2.4 MHz": ("noise", "NOISE", lambda rng: Sent(noise(32768), 2.4e6)),
     }
     rng = np.random.default_rng(0)
-    print(f"{'signal':30}{'samples':>10}{'ms of CPU':>12}")
+    row = table("Signal", "Samples", "CPU, ms")
     for title, (label, family, make) in kinds.items():
         heard, verdict = (
             [receive(make(rng), rng, 25) for _ in range(40)],
@@ -107,7 +109,7 @@ def speed(args):
         for one in heard:
             describe(*one, 25, verdict)
         each_ms = (time.thread_time() - start) / len(heard) * 1e3
-        print(f"{title:30}{len(heard[0].samples):10}{each_ms:12.2f}")
+        row(title, f"{len(heard[0].samples):,}", f"{each_ms:.2f}")
 
 
 if __name__ == "__main__":

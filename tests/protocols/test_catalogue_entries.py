@@ -1,5 +1,7 @@
 """Every entry, on a signal made from its protocol's definition; and signals that are none."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from air import receive
@@ -25,6 +27,8 @@ def test_the_catalogue_holds_what_is_promised_and_each_name_has_a_transmitter():
     names = {entry.name for entry in built_in()}
     assert {name.split()[0] for name in names} >= set(PROMISED.split())
     assert names == {name for name, *_ in TRANSMITTERS.values()}
+    manual = (Path(__file__).parents[2] / "docs/protocols.md").read_text(encoding="utf-8")
+    assert all(f"\n| {name} | " in manual for name in names)
     assert all(entry.source for entry in built_in())
 
 
