@@ -12,6 +12,7 @@ MIN_LINE_RATIO = 30.0  # of an M-th power's line over the bins around it
 MAX_SYMBOLS = 1000  # over which the timing holds still
 MAX_PSK_SPREAD, MIN_QAM_SPREAD, MAX_QAM_SPREAD = 0.22, 0.3, 0.6
 """The variance of the symbols' power over its mean squared: 0.32 for 16QAM, and 1 for noise."""
+MAX_FLATNESS = 0.75  # of that at the best timing over the worst: timing matters little to FSK
 CARRIER_SHARE = 0.08, 0.75  # of the power, for phase steps of 0.5 to 1.3 radians either way
 MAX_IN_PHASE = 0.5  # the power of the sidebands in phase with the carrier, over those across it
 MAX_KURTOSIS = 1.38  # two levels have 1, a sine wave 1.5 and speech 3 or more
@@ -32,7 +33,9 @@ def constellation(samples: Samples, rate_hz: float, symbol_rate_hz: float) -> st
     """The family, "PSK" or "QAM", by how much the symbols' power varies, if that is clear."""
     samples = loudest(samples, round(MAX_SYMBOLS * rate_hz / symbol_rate_hz))
     power = power_of(symbol_means(samples, rate_hz / symbol_rate_hz, 2))
-    spread = float((power.var(axis=0) / (power.mean(axis=0) ** 2 + TINY)).min())
+    spreads = power.var(axis=0) / (power.mean(axis=0) ** 2 + TINY)
+    if (spread := spreads.min()) > MAX_FLATNESS * spreads.max():
+        return None
     if spread < MAX_PSK_SPREAD:
         return "PSK"
     square = MIN_QAM_SPREAD < spread < MAX_QAM_SPREAD and symmetry(samples, rate_hz) == 4

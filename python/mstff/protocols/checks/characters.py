@@ -132,6 +132,9 @@ class Varicode(Check):
         phase = int(np.abs(squares).argmax())
         if abs(squares[phase]) < 0.5 * power_of(steps[:, phase]).sum():
             return None
+        size = np.abs(steps[:, phase])
+        if np.mean(size < 0.35 * size.mean()) > 1 - RIGHT:  # the carrier is keyed off
+            return None
         # An offset of under a quarter of the symbol rate leaves no doubt which steps are reversals.
         zeros = (steps[:, phase] * np.exp(-0.5j * np.angle(squares[phase]))).real < 0
         turns = np.flatnonzero(np.diff(zeros, prepend=False, append=False))

@@ -58,7 +58,8 @@ class Keyed(Check):
 
 def surprise(errors: Integers, length: int, chance: float | Reals) -> Reals:
     """The bits in at most `errors` wrong of `length` symbols, each right by `chance`."""
-    return -np.log2(bdtr(errors, length, 1 - chance) + 1e-300)
+    # Each count of errors is another way to succeed, so a series of poor matches must not add up.
+    return -np.log2(bdtr(errors, length, 1 - chance) * (errors + 1) ** 1.5 + 1e-300)
 
 
 def chained(times: Reals, bits: Reals, costs: Reals, period: float, words: int) -> float:

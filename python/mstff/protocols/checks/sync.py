@@ -25,6 +25,7 @@ BLOCK = 4  # symbols, of which only the strongest correlation counts
 MIN_PEAK = 0.6  # of the correlation that a word of the signal's own strength would give
 MIN_MATCH = 0.7  # normalised correlation of a hit
 CONTEXT = np.arange(-64, 96)  # symbols around a hit, which show how often each level is sent
+CHANCE_MARGIN = 0.03  # the standard error of a share of so many
 SYMBOLS_AN_ERROR = 12  # in a short word, or one that only its end tells from a common preamble
 SHORT_WORD = 22  # bits
 MIN_FRAMES = 2.3  # are searched, so that two sync words are seen
@@ -139,7 +140,7 @@ class SyncWord(Keyed):
             return np.empty(0), np.empty(0)
         wrong = self._sliced(seen / gain, word) != word.levels
         errors = wrong.sum(axis=1)
-        good &= errors <= (length // 3 if self.max_errors is None else self.max_errors)
+        good &= errors <= (length // 4 if self.max_errors is None else self.max_errors)
         if pattern.exact:
             good &= wrong[:, -pattern.exact :].sum(axis=1) <= pattern.exact // SYMBOLS_AN_ERROR
         chance = np.full(np.count_nonzero(good), 1 / self.levels)
@@ -147,7 +148,7 @@ class SyncWord(Keyed):
             around = rows[phases[good], (starts[good] + CONTEXT).clip(0, rows.shape[1] - 1)]
             around = self._sliced((around - mean[good]) / gain[good], word)
             shares = np.bincount(word.levels, minlength=self.levels) / length
-            chance = np.maximum(shares[around].mean(axis=1), chance)
+            chance = np.maximum(shares[around].mean(axis=1) + CHANCE_MARGIN, chance).clip(0, 1)
         fitted = self.levels > 2 or self.keyed == "phase"  # the fit makes one symbol right
         return peaks[good] / STEPS, surprise(errors[good], length - fitted, chance)
 
