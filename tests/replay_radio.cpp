@@ -95,6 +95,9 @@ public:
     void setBandwidth(int, size_t, double hz) override { note("bandwidth", bandwidth = hz); }
     double getBandwidth(int, size_t) const override { return bandwidth; }
 
+    bool hasHardwareTime(Text) const override { return rtl; }
+    long long getHardwareTime(Text) const override { return 2e9 * sent / rate; }
+
     SoapySDR::Stream *setupStream(int, Text, const std::vector<size_t> &, const Kwargs &) override {
         return reinterpret_cast<SoapySDR::Stream *>(this);
     }

@@ -141,16 +141,22 @@ def test_a_slow_scanner_skips_only_if_told_to(monkeypatch, caplog, live):
         assert f"skipped {block.backlog.skipped:,} of 6,000,000" in caplog.text
 
 
-def test_rx_time_moves_the_clock_only_across_a_real_gap():
+@pytest.mark.parametrize("live", [False, True])
+def test_rx_time_moves_the_clock_only_across_a_real_gap(live):
+    """A live block does not believe in seven seconds that the host's clock never saw."""
+
     def at(offset, seconds):
         clock = pmt.make_tuple(pmt.from_uint64(int(seconds)), pmt.from_double(seconds % 1))
         return gr.python_to_tag((offset, pmt.intern("rx_time"), clock, pmt.PMT_F))
 
     tags = [at(0, 1.8e9 + 0.5), at(50_000, 1.8e9 + 0.55), at(200_000, 1.8e9 + 7.7)]
     records = records_of(
-        blocks.vector_source_c(three_bursts().tolist(), tags=tags), ours.scanner(1e6)
+        blocks.vector_source_c(three_bursts().tolist(), tags=tags), ours.scanner(1e6, live=live)
     )
-    assert [r.start_s for r in records] == pytest.approx([0.03, 7.25, 7.5403], abs=1e-3)
+    gap_s = records[1].start_s - 0.25
+    assert gap_s < 2 if live else gap_s == pytest.approx(7, abs=1e-3)
+    starts_s = [0.03, 0.25 + gap_s, 0.5403 + gap_s]
+    assert [r.start_s for r in records] == pytest.approx(starts_s, abs=1e-3)
 
 
 def test_a_stalled_pipe_gives_up_its_last_burst_and_later_samples_count(tmp_path):
