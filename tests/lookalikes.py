@@ -67,6 +67,13 @@ def _others(rng, structured):
     baud, stream = _baud(rng), _stream(rng, structured)[:2000]
     spacing_hz = rng.choice([15e3, 30e3, 312.5e3])
     makers = (
+        lambda: (
+            fm(
+                rng.uniform(20, 150) * np.sin(np.arange(8000) * np.pi * rng.choice([0.05, 0.06])),
+                2e3,
+            ),
+            "FM",
+        ),  # hum
         lambda: (ook(stream, baud, 8), "ASK"),
         lambda: (fm(rng.uniform(2e3, 5e3) * speech(rng, 40_000, 32e3), 32e3), "FM"),
         lambda: (Sent(1 + 0.8 * speech(rng, 30_000, 16e3) + 0j, 16e3), "AM"),

@@ -49,6 +49,7 @@ def said(sent, label, rng):
             "unknown",
             "PSK",
         ),
+        (lambda rng: fm(3e3 * np.sin(np.arange(20_000) * np.pi / 16), 32e3), "NBFM", "NBFM", "FM"),
         (lambda rng: Sent(noise(16_000), 1e6), "noise", "noise", "NOISE"),
         (lambda rng: fm(2500 * speech(rng, 20_000, 32e3), 32e3), "NBFM", "NBFM", "FM"),
     ],

@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from mstff.dsp.types import Reals, Samples
 from mstff.measurement.lines import vertex
-from mstff.measurement.series import TINY, loudest, power_of
+from mstff.measurement.series import TINY, block_means, loudest, power_of
 
 MAX_LEN = 1 << 17  # samples
 SPREADING_FACTORS = range(6, 13)
@@ -19,7 +19,7 @@ SWEPT_BINS = 10  # a window is so long that a chirp crosses this many of its bin
 MIN_WINDOWS = 12
 MIN_FOCUS = 0.4  # the share of a dechirped window's power in one tone. Undechirped, it is 0.15
 PERIOD_TOLERANCE = 0.001  # of a symbol
-MIN_REPEAT = 0.4  # correlation of four symbols with themselves one later: 0.75 at best
+MIN_REPEAT = 0.5  # correlation of a symbol with the next
 MIN_AGREEMENT = 0.3  # of neighbouring windows, in which the tone moves on as the slope says
 
 
@@ -74,12 +74,14 @@ def chirp(samples: Samples, rate_hz: float) -> Chirp | None:
 
 def _repeats(samples: Samples, symbol_len: float) -> bool:
     reach = max(PERIOD_TOLERANCE * symbol_len, 1)
-    samples = loudest(samples, round(4 * symbol_len))
+    samples = samples[: round(5 * symbol_len)]
     if len(samples) < 3 * symbol_len:
         return False
     lags = range(round(symbol_len - reach), round(symbol_len + reach) + 1)
-    likeness = max(abs(np.vdot(samples[:-lag], samples[lag:])) for lag in lags)
-    return bool(likeness > MIN_REPEAT * np.vdot(samples, samples).real)
+    # The phase may jump from one symbol to the next, so each half of one is summed by itself.
+    halves = (block_means(samples[lag:] * samples[:-lag].conj(), lag // 2) for lag in lags)
+    likeness = max(np.abs(means).mean() for means in halves)
+    return bool(likeness > MIN_REPEAT * power_of(samples).mean())
 
 
 def _slopes(samples: Samples) -> Iterator[float]:

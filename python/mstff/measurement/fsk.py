@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from mstff.dsp.types import Samples
-from mstff.measurement.series import loudest
+from mstff.measurement.lines import Periodogram
+from mstff.measurement.series import discriminator, loudest
 from mstff.measurement.symbol_rate import (
     fsk_rate,
     linear_rate,
@@ -15,6 +16,7 @@ from mstff.measurement.tones import MAX_SYMBOLS, Tones, tones
 
 AGREEMENT = 0.003  # two estimates this close, as a share, are one
 QUICK_LEN = 12000  # samples: an eye that opens at all has its line in so many
+MAX_TONE_SHARE = 0.5  # of the modulation's power, in one line
 MAX_CHANGES = 0.94  # more is a sine wave that is read at its peaks
 MIN_RATE = 1 / 16  # symbols a sample. Narrow FSK has about a quarter; frames make slower lines
 
@@ -29,8 +31,15 @@ def open_eye(samples: Samples, rate_hz: float) -> Fsk | None:
     samples = loudest(samples, QUICK_LEN)
     for estimate in fsk_rate, linear_rate:
         if (hz := estimate(samples, rate_hz)) and (opened := _opened(samples, rate_hz, hz)):
-            return opened
+            return None if _is_one_tone(samples) else opened
     return None
+
+
+def _is_one_tone(samples: Samples) -> bool:
+    """Whether the frequency swings as a sine wave does, which has levels at any few instants."""
+    power = Periodogram(discriminator(samples)).power
+    peak = int(power.argmax())
+    return bool(power[max(peak - 4, 0) : peak + 5].sum() > MAX_TONE_SHARE * power.sum())
 
 
 def fsk(samples: Samples, rate_hz: float) -> Fsk | None:

@@ -18,7 +18,7 @@ PREFIXES = 1 / 40, 0.8  # the shortest and the longest, as shares of the useful 
 HARMONICS = 8
 MIN_COMB = 5.0  # the mean power at the symbol rate's harmonics, over the continuum
 MIN_RIPPLE = 0.15  # a steady envelope is no OFDM, whatever repeats in it
-CELLULAR_HZ = 15e3, 30e3  # spacings tried first: a burst or a light load makes a weak peak
+CELLULAR_HZ = 15e3  # a spacing tried first: a burst or a light load makes a weak peak
 MIN_PULSE = 0.03  # of the first harmonic's power over the mean's: 1 if the clock never slips
 MIN_SHARE = 0.2  # of the agreement that a clean prefix would give: an SNR of -6 dB
 SPUR_RATIO = 8.0  # a bin this far over its neighbours is a spur, which correlates at every lag
@@ -47,7 +47,7 @@ def numerology(samples: Samples, rate_hz: float) -> Numerology | None:
     if ripple(samples - samples.mean(), rate_hz) < MIN_RIPPLE:
         return None
     samples, correlation = whitened(samples, len(samples) // 4)
-    cellular = [rate_hz / hz for hz in CELLULAR_HZ if MIN_LAG <= rate_hz / hz < len(correlation)]
+    cellular = [lag for lag in [rate_hz / CELLULAR_HZ] if MIN_LAG <= lag < len(correlation)]
     for lag in [*cellular, *_peaks(correlation)]:
         if symbol_len := _symbol_len(samples, round(lag)):
             return Numerology(rate_hz / lag, (symbol_len - lag) / rate_hz)

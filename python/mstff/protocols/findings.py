@@ -3,14 +3,12 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from mstff.classification.decision import Verdict
 from mstff.measurement import analogue, linear, pulses
 from mstff.measurement.chirp import chirp
 from mstff.measurement.fsk import Fsk, fsk, open_eye
 from mstff.measurement.ofdm import CELLULAR_HZ, numerology, whitened
-from mstff.measurement.series import loudest
+from mstff.measurement.series import correlation_len, loudest
 from mstff.measurement.symbol_rate import MAX_LEN, linear_rate, staggered_rate
 from mstff.protocols.probe import Probe
 from mstff.records import NO_PARAMETERS
@@ -20,6 +18,7 @@ STEADY_RIPPLE = 0.25  # a steady envelope has less, down to an SNR of 9 dB
 LINEAR_RIPPLE = 0.09  # shaped PSK has more, at any SNR
 GAUSSIAN_RIPPLE = 0.75  # noise has 1, and shaped 16QAM 0.5
 SURE = 0.9  # the network's confidence
+MIN_COHERENCE = 5.0  # samples of correlation: whatever fills its width has 2
 MIN_KEYED_PULSES = 16  # in a line code, to overrule the network
 MAX_PULSE_SYMBOLS = 4.0  # a pulse that holds more symbols is a packet
 TONE_LABELS = {2: "2FSK", 4: "4FSK", 8: "MFSK"}
@@ -107,6 +106,12 @@ def _keyed(signal: Signal) -> Finding | None:
     return found if found and found.label else None
 
 
+def _keyed_carrier(signal: Signal) -> Finding | None:
+    """OFDM comes in pulses too, but unlike a carrier it is unlike itself a few samples later."""
+    coherent = correlation_len(loudest(signal.probe.samples, MAX_LEN)) > MIN_COHERENCE
+    return _keyed(signal) if coherent else None
+
+
 def _levels(signal: Signal) -> Finding | None:
     return _linear(signal) if signal.verdict.label == "PAM4" else None
 
@@ -154,8 +159,8 @@ def _ofdm_after_all(signal: Signal) -> Finding | None:
         return None
     samples, rate_hz = signal.probe.samples, signal.probe.rate_hz
     ripple = analogue.ripple(samples - samples.mean(), rate_hz)
-    spread = found.parameters["subcarrier_spacing_hz"] / np.array(CELLULAR_HZ) - 1  # SC-FDMA
-    return found if ripple > GAUSSIAN_RIPPLE or np.abs(spread).min() < 0.005 else None
+    spread = found.parameters["subcarrier_spacing_hz"] / CELLULAR_HZ - 1  # SC-FDMA
+    return found if ripple > GAUSSIAN_RIPPLE or abs(spread) < 0.005 else None
 
 
 def _chirp(signal: Signal) -> Finding | None:
@@ -207,7 +212,7 @@ TESTS: dict[str, tuple[Callable[[Signal], Finding | None], ...]] = {
     "ASK": (_levels, _pulses, _steady_fsk),
     "FM": (_stereo, _open_eye, _residual_carrier, _fm),
     "AM": (_keyed, _am),
-    "OFDM": (_ofdm, _single_carrier),
+    "OFDM": (_ofdm, _keyed_carrier, _single_carrier),
     "CHIRP": (_chirp,),
     "CARRIER": (),
     "NOISE": (_ofdm_after_all, _single_carrier),

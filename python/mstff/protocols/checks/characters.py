@@ -15,7 +15,8 @@ from mstff.protocols.probe import Probe, phase_steps, two_level
 RIGHT = 0.85  # the share of characters that a usable signal gets right
 MAX_RATE_ERROR = 0.005
 MIN_KINDS = 5  # of characters: a pattern that repeats proves little
-MIN_REPEATED = 0.25  # of the characters; half are, once the message has begun
+REPEATED = 0.25, 0.75  # of the characters: half are in a message, and all in mains hum
+MIN_REVERSAL = 0.75  # of the mean amplitude: weaker ones are the noise in the gaps of OOK
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +67,8 @@ class Characters(Keyed):
         run = codes[start:stop, column]
         if len(set(run[self.valid[run]].tolist())) < MIN_KINDS or len(run) <= self.repeat:
             return None
-        if self.repeat and np.mean(run[self.repeat :] == run[: -self.repeat]) < MIN_REPEATED:
+        repeated = np.mean(run[self.repeat :] == run[: -self.repeat]) if self.repeat else 0.5
+        if not REPEATED[0] <= repeated <= REPEATED[1]:
             return None
         return Match(found - np.log2(codes.size))
 
@@ -132,11 +134,11 @@ class Varicode(Check):
         phase = int(np.abs(squares).argmax())
         if abs(squares[phase]) < 0.5 * power_of(steps[:, phase]).sum():
             return None
-        size = np.abs(steps[:, phase])
-        if np.mean(size < 0.35 * size.mean()) > 1 - RIGHT:  # the carrier is keyed off
-            return None
         # An offset of under a quarter of the symbol rate leaves no doubt which steps are reversals.
         zeros = (steps[:, phase] * np.exp(-0.5j * np.angle(squares[phase]))).real < 0
+        size = np.abs(steps[:, phase])
+        if not zeros.any() or size[zeros].mean() < MIN_REVERSAL * size.mean():
+            return None
         turns = np.flatnonzero(np.diff(zeros, prepend=False, append=False))
         runs = turns[1::2] - turns[::2]
         # Against random bits, whose runs halve in likelihood with each bit.

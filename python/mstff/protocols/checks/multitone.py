@@ -14,7 +14,7 @@ from mstff.protocols.checks.words import Word, spelled, word_of
 from mstff.protocols.probe import Probe
 
 SPLIT = 3  # frequencies tried between two tones
-MAX_SYMBOLS = 600
+MIN_SYMBOLS, MAX_SYMBOLS = 40, 600
 MAX_HITS = 24
 MIN_AGREEMENT = 0.62  # of the bits with their repeats: three clean copies give 0.83
 
@@ -26,7 +26,7 @@ def _bank(
     symbol_len = rate_hz / symbol_rate_hz
     samples = loudest(samples, round(MAX_SYMBOLS * symbol_len))
     length, size = round(symbol_len), round(SPLIT * rate_hz / spacing_hz)
-    if size <= SPLIT * tones or not 2 <= length < len(samples) / 8:
+    if size <= SPLIT * tones or not 2 <= length < len(samples) / MIN_SYMBOLS:
         return np.empty((0, 0, tones))
     starts = np.arange(0, len(samples) - length, symbol_len / STEPS).astype(int)
     spectra = scipy.fft.fft(sliding_window_view(samples, length)[starts], size)
