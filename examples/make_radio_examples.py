@@ -39,8 +39,8 @@ def flowgraph(name, title, description, blocks, wires, window=True):
     return yaml.safe_dump(whole, default_flow_style=None, sort_keys=False, width=100)
 
 
-def receiver(radio):
-    """A radio with sliders for its frequency and its gain, and a waterfall."""
+def receiver(radio, place):
+    """A radio with sliders for its frequency and its gain, and a waterfall at `place`."""
     _, kind, channel, rate, (low, high), (gain, most) = RADIOS[radio]
     settings = {"samp_rate": "samp_rate", f"center_freq{channel}": "freq", f"gain{channel}": "gain"}
     if radio == "usrp":
@@ -53,13 +53,13 @@ def receiver(radio):
         block("gain", "variable_qtgui_range", 640, 8, **gains, gui_hint="0,1,1,1"),
         block("freq", "variable", 840, 8, value="freq_mhz * 1e6"),
         block("radio", kind, 16, 240, **settings),
-        block("display", "mstff_waterfall", 760, 200, **TUNED, gui_hint="1,0,1,3"),
+        block("display", "mstff_waterfall", 760, 200, **TUNED, gui_hint=place),
     ]
 
 
 def scan(radio):
     blocks = [
-        *receiver(radio),
+        *receiver(radio, "1,0,1,2"),
         block("scanner", "mstff_scanner", 400, 380, **TUNED, live=True),
         block("log", "mstff_log_sink", 760, 412, path="signals.csv"),
     ]
@@ -82,7 +82,7 @@ def classify(radio):
     }
     narrow = {"sample_rate": "narrow_rate", "center_freq": "tuned_hz"}
     blocks = [
-        *receiver(radio),
+        *receiver(radio, "1,0,3,3"),
         block("channel_hz", "variable_qtgui_entry", 980, 8, **entry),
         block("tuned_hz", "variable", 1180, 8, value=in_band),
         block("decimation", "variable", 840, 90, value="int(samp_rate / 240e3)"),
@@ -92,7 +92,7 @@ def classify(radio):
         block("no_radio_tags", "blocks_tag_gate", 380, 456),
         block("front_end", "mstff_front_end", 620, 456, **narrow),
         block("classifier", "mstff_classifier", 920, 424, **narrow),
-        block("verdict", "mstff_verdict_display", 1200, 490, gui_hint="2,0,1,3"),
+        block("verdict", "mstff_verdict_display", 1200, 490, gui_hint="4,0,1,3"),
     ]
     wires = """
         radio>display display:freq>choose:inpair radio>channel channel>no_radio_tags

@@ -48,7 +48,7 @@ def duration(seconds: float | None) -> str:
 
 def decibels(value: float | None, unit: str = "dB") -> str:
     """To a whole decibel."""
-    return "" if value is None else f"{value:.0f} {unit}"
+    return "" if value is None else f"{round(value, 0) + 0.0:.0f} {unit}"
 
 
 def parameter(key: str, value: object) -> tuple[str, str]:

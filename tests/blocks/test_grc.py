@@ -125,6 +125,7 @@ def test_the_waterfall_example_opens_large_and_lists_signals(compiled):
 def test_the_live_example_follows_its_sliders(compiled):
     with window_of(compiled, "classify_live") as flowgraph:
         shown = flowgraph._verdict_win
+        assert [flowgraph.top_grid_layout.rowStretch(row) for row in range(4)] == [0, 0, 1, 1]
         until(lambda: shown.bars.shown and shown.bars.shown[0][0] == "QPSK")
         flowgraph.set_choice(flowgraph.names.index("BPSK"))
         flowgraph.set_snr_db(10)

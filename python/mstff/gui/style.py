@@ -6,7 +6,7 @@ import numpy as np
 import pyqtgraph as pg
 from PyQt5.QtCore import QSize, Qt
 from PyQt5.QtGui import QColor, QFont
-from PyQt5.QtWidgets import QApplication, QLabel, QSizePolicy, QWidget
+from PyQt5.QtWidgets import QApplication, QGridLayout, QLabel, QSizePolicy, QWidget
 
 from mstff.survey.images import SHADES
 from mstff.units import decimals, frequency_unit, round_step
@@ -15,6 +15,7 @@ BACKGROUND, INK = QColor(14, 16, 24), QColor(215, 219, 228)
 BOX, SELECTED = QColor(120, 255, 190), QColor(255, 255, 255)
 TRACE, PEAK = QColor(110, 200, 255), QColor(240, 130, 70)
 COLOURS = pg.ColorMap(np.linspace(0, 1, len(SHADES)), SHADES)
+CONTROL_PX = 80  # a slider or an entry is less tall than this, and any plot is taller
 FRAME_MS = 40  # 25 frames a second
 
 
@@ -82,8 +83,15 @@ def plain_label(text: str = "") -> QLabel:
 def make_room(widget: QWidget) -> None:
     """Enlarge the window of `widget` to what its contents ask for, as far as the screen allows.
 
-    Companion puts widgets in a scroll area, which opens small whatever they ask for.
+    Companion puts widgets in a scroll area, which opens small whatever they ask for. It also
+    gives a row of sliders as much height as a plot, so such rows are kept to what they need.
     """
+    for grid in widget.window().findChildren(QGridLayout):
+        if widget is not widget.window() and grid.indexOf(widget) >= 0:
+            for row in range(grid.rowCount()):
+                items = (grid.itemAtPosition(row, column) for column in range(grid.columnCount()))
+                if all(item.sizeHint().height() < CONTROL_PX for item in items if item):
+                    grid.setRowStretch(row, 0)
     window, screen = widget.window(), QApplication.primaryScreen().availableSize()
     wanted = (widget.parentWidget() or widget).sizeHint() + QSize(24, 24) * (window is not widget)
     window.resize(wanted.boundedTo(screen).expandedTo(window.size()))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from mstff.classes import NOISE
 from mstff.dsp.types import Integers, Reals
 from mstff.query import band_of, time_of, whole_signals
 from mstff.records import Record
@@ -34,6 +35,8 @@ class SignalList:
         with self._lock:
             for record in map(Record._make, records):  # without any samples
                 key = self._open.pop(record.id, -1)
+                if record.label == NOISE and key not in self._signals:
+                    continue  # a classifier's word that there is no signal
                 if key in self._signals:
                     # Moved to the end, so that a signal that goes on is never the oldest.
                     (record,) = whole_signals([self._signals.pop(key), record])
