@@ -71,10 +71,11 @@ def run(args: argparse.Namespace) -> None:
     from mstff.api import load_model, scan_stream
     from mstff.classification.classifier import SIGNAL_MODEL
     from mstff.gui.widget import WaterfallWidget
+    from mstff.live.backlog import Backlog
     from mstff.protocols.catalogue import load
 
     classifier, threads = load_model(args.model or SIGNAL_MODEL, args.device), _Threads()
-    catalogue = load(args.catalogue)
+    catalogue, config = load(args.catalogue), options.detector_config(args)
     application = QApplication.instance() or QApplication(["mstff"])
     received: list[int] = []
 
@@ -88,7 +89,8 @@ def run(args: argparse.Namespace) -> None:
             band.rate_hz,
             classifier,
             catalogue=catalogue,
-            config=options.detector_config(args),
+            config=config,
+            sheds=lambda count: isinstance(stream, Backlog) and stream.sheds(count),
         ):
             band.signals.write(records)
 

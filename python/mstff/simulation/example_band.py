@@ -18,7 +18,7 @@ BURSTS = (  # class, start and length in s, offset and width in Hz
 
 def example_band() -> Samples:
     """BURSTS in white noise: LENGTH_S at RATE_HZ, the same each time."""
-    rng = np.random.default_rng(1)
+    rng = np.random.default_rng(6)
     parts = rng.standard_normal(2 * round(LENGTH_S * RATE_HZ), np.float32)
     band = parts.view(np.complex64) * np.float32(0.5**0.5)
     for label, start_s, length_s, offset_hz, width_hz in BURSTS:
