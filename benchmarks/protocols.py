@@ -120,6 +120,6 @@ if __name__ == "__main__":
     parser.add_argument("--only", default="", help="transmitters with this in their title")
     parser.add_argument("--quick", action="store_true", help="the scan alone")
     parser.add_argument("--count", type=int, default=3000, help="signals of each kind")
-    parser.add_argument("--seed", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=300)
     arguments = parser.parse_args()
     {"names": names, "false": false, "speed": speed}[arguments.job](arguments)

@@ -284,7 +284,7 @@ for factor, hz in (7, 125e3), (9, 500e3), (12, 125e3):
 
 
 sends("wM-Bus, T", "FSK", 104e3)(
-    lambda rng: two(np.r_[[0, 1] * 19, bits("0000111101"), data(rng, 500)], 104e3, 50e3, 2)
+    lambda rng: two(np.r_[[0, 1] * 19, bits("0000111101"), three_of_six(rng)], 104e3, 50e3, 2)
 )
 sends("wM-Bus, C", "FSK", 100e3)(
     lambda rng: two(np.r_[[0, 1] * 16, hex_bits("543D54CD"), data(rng, 400)], 100e3, 45e3, 2)
@@ -294,6 +294,10 @@ sends("wM-Bus, S", "FSK", 32768)(
         np.r_[[0, 1] * 15, bits("000111011010010110"), manchester(data(rng, 200))], 32768, 50e3, 2
     )
 )
+
+
+def three_of_six(rng):
+    return np.concatenate([rng.permutation([0, 0, 0, 1, 1, 1]) for _ in range(80)])
 
 
 def z_wave(rng):

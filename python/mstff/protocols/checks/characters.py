@@ -15,7 +15,8 @@ from mstff.protocols.probe import Probe, phase_steps, two_level
 RIGHT = 0.85  # the share of characters that a usable signal gets right
 MAX_RATE_ERROR = 0.005
 MIN_KINDS = 5  # of characters: a pattern that repeats proves little
-REPEATED = 0.25, 0.75  # of the characters: half are in a message, and all in mains hum
+MIN_REPEATED = 0.25  # of the characters; half are, once the message has begun
+MAX_AGAIN = 0.6  # of those, a second time
 MIN_REVERSAL = 0.75  # of the mean amplitude: weaker ones are the noise in the gaps of OOK
 
 
@@ -65,11 +66,12 @@ class Characters(Keyed):
         )
         found, start, stop, column = best_run(gains)
         run = codes[start:stop, column]
-        if len(set(run[self.valid[run]].tolist())) < MIN_KINDS or len(run) <= self.repeat:
+        if len(set(run[self.valid[run]].tolist())) < MIN_KINDS or len(run) <= 2 * self.repeat:
             return None
-        repeated = np.mean(run[self.repeat :] == run[: -self.repeat]) if self.repeat else 0.5
-        if not REPEATED[0] <= repeated <= REPEATED[1]:
-            return None
+        if self.repeat:  # a message repeats each character once, and mains hum for ever
+            once, twice = (np.mean(run[k:] == run[:-k]) for k in (self.repeat, 2 * self.repeat))
+            if once < MIN_REPEATED or twice > MAX_AGAIN * once:
+                return None
         return Match(found - np.log2(codes.size))
 
 

@@ -29,6 +29,7 @@ CHANCE_MARGIN = 0.03  # the standard error of a share of so many
 SYMBOLS_AN_ERROR = 12  # in a short word, or one that only its end tells from a common preamble
 SHORT_WORD = 22  # bits
 MIN_FRAMES = 2.3  # are searched, so that two sync words are seen
+BALANCED = 10  # characters after a word, of which one may be wrong
 QUIET = 0.1  # of the power while on
 
 
@@ -60,11 +61,13 @@ class SyncWord(Keyed):
     deviation_hz: tuple[float, ...] = (0.0, np.inf)
     sync_rate_hz: float = 0.0
     max_errors: int | None = None
+    balanced_bits: int = 0
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require(self.levels in (2, 4, 8), "levels must be 2, 4 or 8")
         require(len(self.deviation_hz) == 2, "deviation_hz must be [low, high]")
+        require(self.balanced_bits <= 64, "balanced_bits must be 64 at most")
         require(self.patterns, "words must hold a word")
 
     @cached_property
@@ -143,6 +146,13 @@ class SyncWord(Keyed):
         good &= errors <= (length // 4 if self.max_errors is None else self.max_errors)
         if pattern.exact:
             good &= wrong[:, -pattern.exact :].sum(axis=1) <= pattern.exact // SYMBOLS_AN_ERROR
+        if self.balanced_bits:
+            after = starts + len(pattern.taps) + np.arange(BALANCED * self.balanced_bits)
+            sent = self._sliced(
+                (rows[phases, after.clip(0, rows.shape[1] - 1)] - mean) / gain, word
+            )
+            ones = sent.reshape(len(sent), BALANCED, -1).sum(axis=2)
+            good &= (2 * ones != self.balanced_bits).sum(axis=1) <= 1
         chance = np.full(np.count_nonzero(good), 1 / self.levels)
         if self.levels > 2 and len(chance):  # fewer levels than the protocol's make a word likelier
             around = rows[phases[good], (starts[good] + CONTEXT).clip(0, rows.shape[1] - 1)]
