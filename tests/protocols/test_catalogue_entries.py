@@ -58,8 +58,7 @@ def test_signals_at_a_protocols_rate_get_no_name(structured):
 
 def test_every_entry_confirms_some_transmitter():
     for entry in built_in():
+        verdict = Verdict("unknown", entry.families[0], 0.7)
         titles = [title for title, (name, *_) in TRANSMITTERS.items() if name == entry.name]
-        verdict = Verdict("unknown", "CARRIER", 0.7)  # of which nothing is measured
-        assert any(
-            describe(*heard(title, rough=False), 22, verdict, (entry,)).protocol for title in titles
-        ), entry
+        said = (describe(*heard(title, rough=False), 22, verdict, (entry,)) for title in titles)
+        assert any(one.protocol for one in said), entry
