@@ -1,3 +1,4 @@
+from mstff.blocks.clip_sink import clip_sink
 from mstff.blocks.runtime.messages import record_pdu
 from mstff.blocks.runtime.retuning import Retuning
 from mstff.blocks.runtime.stream_sink import StreamSink
