@@ -105,6 +105,13 @@ def test_lobes_that_are_keyed_together_are_one_emitter_unless_a_retune_keyed_the
     assert counts(*lobes, sent(FM, [4, 90], center_hz=434.5e6)) == [2, 2, 2, 2]
 
 
+def test_a_faint_line_at_a_calls_edge_is_an_emitter_only_if_it_outlasts_the_call():
+    line = OOK._replace(center_hz=433.926e6, bandwidth_hz=50, power_dbfs=-60)
+    assert counts(sent(FM, [4]), sent(line, [5])) == [1]
+    assert counts(sent(FM, [4]), sent(line, [5, 9])) == [1, 2]
+    assert counts(sent(FM, [4]), sent(line, [5], power_dbfs=-40)) == [1, 1]
+
+
 def test_one_burst_of_another_device_is_not_lost_among_many():
     assert counts(sent(OOK, EACH_MINUTE), sent(FSK, [100])) == [1, 40]
 

@@ -25,6 +25,7 @@ from mstff.survey.period import period_s
 STEADY_DUTY = 0.9  # what is on the air for more of its time has breaks, and no period
 TOGETHER_S = 0.005  # about how well the detector times the edges of a narrow signal
 LOBE_GAP = 0.05  # of the widest lobe: less than any guard band
+SIDELOBE_DB = 20  # the 1% of a signal's power that lies outside its width is this far down
 MAX_UTC_S = 2.0**37  # the year 6325
 
 
@@ -66,7 +67,7 @@ def emitters_of(groups: Sequence[Group], listened_s: Callable[[float], float]) -
     keyed = [emitters]
     for field in ("transmissions", "first_s", "last_s"):
         keyed = [part for parts in keyed for part in _split(parts, attrgetter(field))]
-    emitters = [one for parts in keyed for one in _rejoined(parts)]
+    emitters = _without_sidelobes([one for parts in keyed for one in _rejoined(parts)])
     return sorted(emitters, key=lambda one: (one.center_hz, one.first_s))
 
 
@@ -109,6 +110,23 @@ def _rejoined(parts: list[Emitter]) -> list[Emitter]:
     }
     power_dbfs = round(10 * math.log10(sum(powers)), 1) if any(powers) else None
     return [main._replace(bandwidth_hz=round(high_hz - low_hz, 1), power_dbfs=power_dbfs, **moved)]
+
+
+def _without_sidelobes(emitters: list[Emitter]) -> list[Emitter]:
+    """What is far weaker than a single transmission, at its edge and only during it, is its own."""
+    singles = [one for one in emitters if one.transmissions == 1 and one.power_dbfs is not None]
+    hosts = [one for one in singles if one.duty <= STEADY_DUTY]
+    facts = [(e.center_hz, e.bandwidth_hz, e.first_s, e.last_s, e.power_dbfs) for e in hosts]
+    centers_hz, widths_hz, firsts_s, lasts_s, powers_dbfs = np.array(facts).reshape(-1, 5).T
+
+    def is_sidelobe(one: Emitter) -> bool:
+        if one.protocol or one.power_dbfs is None:
+            return False
+        beside = np.abs(centers_hz - one.center_hz) < widths_hz
+        during = (firsts_s - TOGETHER_S <= one.first_s) & (one.last_s <= lasts_s + TOGETHER_S)
+        return bool((beside & during & (powers_dbfs - one.power_dbfs >= SIDELOBE_DB)).any())
+
+    return [one for one in emitters if not is_sidelobe(one)]
 
 
 def _summed(device: Device, listened_s: Callable[[float], float]) -> Emitter:
