@@ -110,6 +110,15 @@ def test_a_faint_line_at_a_calls_edge_is_an_emitter_only_if_it_outlasts_the_call
     assert counts(sent(FM, [4]), sent(line, [5])) == [1]
     assert counts(sent(FM, [4]), sent(line, [5, 9])) == [1, 2]
     assert counts(sent(FM, [4]), sent(line, [5], power_dbfs=-40)) == [1, 1]
+    steady = sent(FM, [0], duration_s=9)
+    assert counts(steady, sent(line, [5])) == [1, 1]
+    assert counts(steady, sent(line, [5], label="CARRIER", family="CARRIER")) == [1]
+
+
+def test_a_part_of_a_transmission_that_is_reported_again_counts_once():
+    part = sent(OOK, [65.001], bandwidth_hz=1e3, duration_s=0.01)
+    (one,) = survey_of(sent(OOK, EACH_MINUTE), part).emitters()
+    assert (one.transmissions, one.period_s) == (40, 60)
 
 
 def test_one_burst_of_another_device_is_not_lost_among_many():

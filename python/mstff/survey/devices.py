@@ -17,6 +17,7 @@ MINORITY = 1 / 3  # of an emitter's transmissions may be misnamed
 RARE = 0.1  # of them may have a wrong symbol rate
 DOUBTFUL = 0.9  # a mean confidence under this does not make another device
 DRIFT = 50e-6  # of the frequency: a cheap oscillator's step between two transmissions, at most
+TOGETHER_S = 0.005  # about how well the detector times the edges of a narrow signal
 MAX_RIVALS = 12  # the nearest devices that one is compared with
 MAX_PASSES = 3  # what has been joined has a wider range and a fuller clock, so it may join more
 
@@ -42,6 +43,13 @@ class Device:
         self.first_s, self.last_s = min(self.first_s, other.first_s), max(self.last_s, other.last_s)
         if self.label == UNKNOWN and other.family != FAMILIES[UNKNOWN]:
             self.label, self.family = other.label, other.family
+
+    def transmissions(self) -> int:
+        """How many it made. Those of two groups that began together are one."""
+        starts = [np.sort(np.array(one.starts)[1::2]) for one in self.groups]
+        close = [int((np.diff(one) <= TOGETHER_S).sum()) for one in starts]
+        shared = int((np.diff(np.sort(np.concatenate(starts))) <= TOGETHER_S).sum()) - sum(close)
+        return max(sum(one.count for one in self.groups) - shared, 1)
 
     def starts(self) -> Reals:
         """Rows of (run, start in seconds), over the span for which every group still has them."""
@@ -126,6 +134,8 @@ def _belongs(one: Device, host: Device, apart: float) -> bool:
         return on_its_clock() or (in_turn and apart < 1 and _as_often(one, host))
     if same_kind and widths <= WIDTH_RATIOS.get(host.family, WIDTH_RATIO):
         return True
+    if same_kind and share <= MINORITY and _begin_together(one, host):
+        return True
     if families <= VOICE and "WBFM" not in labels:
         nested = widths <= WIDTH_RATIOS["FM"] and share <= MINORITY
         return nested or ("CARRIER" in families and not _together(one, host))
@@ -138,6 +148,12 @@ def _belongs(one: Device, host: Device, apart: float) -> bool:
     if len(families) == 1:
         return same_rate or share <= RARE
     return doubtful or on_its_clock()
+
+
+def _begin_together(one: Device, host: Device) -> bool:
+    """Whether each transmission of `one` is just a part of one of the host's."""
+    own_s, hosts_s = one.starts()[:, 1:], host.starts()[:, 1]
+    return bool(len(own_s) and (np.abs(own_s - hosts_s) <= TOGETHER_S).any(axis=1).all())
 
 
 def _as_often(one: Device, other: Device) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 
 from mstff.classes import FAMILIES, UNKNOWN
 from mstff.survey.coverage import EDGE_S
-from mstff.survey.devices import RARE, VOICE, Device, can_be_one, devices_of, ratio
+from mstff.survey.devices import RARE, TOGETHER_S, VOICE, Device, can_be_one, devices_of, ratio
 from mstff.survey.groups import (
     CENTER_SHARE,
     WIDTH_RATIO,
@@ -23,9 +23,9 @@ from mstff.survey.groups import (
 from mstff.survey.period import period_s
 
 STEADY_DUTY = 0.9  # what is on the air for more of its time has breaks, and no period
-TOGETHER_S = 0.005  # about how well the detector times the edges of a narrow signal
 LOBE_GAP = 0.05  # of the widest lobe: less than any guard band
 SIDELOBE_DB = 20  # the 1% of a signal's power that lies outside its width is this far down
+NAMELESS, NAMELESS_DB = {"UNKNOWN", "CARRIER"}, 10  # as unfiltered keying's first sidelobe is
 MAX_UTC_S = 2.0**37  # the year 6325
 
 
@@ -113,9 +113,12 @@ def _rejoined(parts: list[Emitter]) -> list[Emitter]:
 
 
 def _without_sidelobes(emitters: list[Emitter]) -> list[Emitter]:
-    """What is far weaker than a single transmission, at its edge and only during it, is its own."""
-    singles = [one for one in emitters if one.transmissions == 1 and one.power_dbfs is not None]
-    hosts = [one for one in singles if one.duty <= STEADY_DUTY]
+    """What is far weaker than a single transmission, at its edge and only during it, is its own.
+
+    Everything is during a steady one, so that takes only what has no modulation to its name.
+    """
+    hosts = [one for one in emitters if one.transmissions == 1 and one.power_dbfs is not None]
+    keyed = np.array([one.duty <= STEADY_DUTY for one in hosts], bool)
     facts = [(e.center_hz, e.bandwidth_hz, e.first_s, e.last_s, e.power_dbfs) for e in hosts]
     centers_hz, widths_hz, firsts_s, lasts_s, powers_dbfs = np.array(facts).reshape(-1, 5).T
 
@@ -124,7 +127,9 @@ def _without_sidelobes(emitters: list[Emitter]) -> list[Emitter]:
             return False
         beside = np.abs(centers_hz - one.center_hz) < widths_hz
         during = (firsts_s - TOGETHER_S <= one.first_s) & (one.last_s <= lasts_s + TOGETHER_S)
-        return bool((beside & during & (powers_dbfs - one.power_dbfs >= SIDELOBE_DB)).any())
+        under_db, nameless = powers_dbfs - one.power_dbfs, one.family in NAMELESS
+        weaker = under_db >= NAMELESS_DB if nameless else keyed & (under_db >= SIDELOBE_DB)
+        return bool((beside & during & weaker).any())
 
     return [one for one in emitters if not is_sidelobe(one)]
 
@@ -137,7 +142,7 @@ def _summed(device: Device, listened_s: Callable[[float], float]) -> Emitter:
 
     pieces, count, on_s, powers = (
         total("pieces"),
-        int(total("count")),
+        device.transmissions(),
         total("on_s"),
         total("powers"),
     )
@@ -160,14 +165,14 @@ def _summed(device: Device, listened_s: Callable[[float], float]) -> Emitter:
         label=label,
         family=family,
         protocol=device.protocol,
-        transmissions=max(count, 1),
+        transmissions=count,
         duty=float(f"{min(on_s / max(listened_s(center_hz), 1e-12), 1):.4g}"),
         period_s=found_s and float(f"{found_s:.6g}"),
         symbol_rate_hz=float(f"{device.rate_hz:.6g}") or None,
         power_dbfs=round(total("power_sum") / powers, 1) if powers else None,
         snr_db=round(total("snr_sum") / pieces, 1),
         confidence=round(total("confidence_sum") / pieces, 3),
-        length_s=float(f"{on_s / max(count, 1):.4g}"),
+        length_s=float(f"{on_s / count:.4g}"),
         lowest_hz=round(device.low_hz, 1),
         highest_hz=round(device.high_hz, 1),
         first_s=round(device.first_s, 4),
