@@ -1,5 +1,6 @@
 """Take a box apart into signals: cut it in frequency, join on evidence, cut it in time, repeat."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -25,6 +26,9 @@ ZOOM_BINS = 20  # a narrower lobe may be several signals
 MAX_DEPTH = 2
 MIN_FRAMES, MAX_FRAMES = 16, 256
 EVIDENCE_LEN = 1 << 19  # samples in each patch of shorter FFTs
+HULL_SHARE = 0.999  # of a signal's power is in the lobes that its box spans
+MAX_TURNS = 8  # transmissions in one box; more are the pulses of one
+MIN_ZOOM_CYCLES = 30  # duration times width
 CROWD = 40  # lobes
 MAX_LOBES = 1200
 SIDELOBE_SNR = 4.0  # as a ratio; one that stands out less cannot show that it is independent
@@ -33,16 +37,21 @@ MIN_COARSE_BINS, MAX_COARSE_ROWS = 5, 100  # for a burst to be measured without 
 
 def analyse_burst(stream: Stream, box: Box) -> list[Piece]:
     """The signals in a box, which has noise around them. One plain burst takes a short cut."""
-    if box.stop - box.start < MAX_COARSE_ROWS * stream.grid.row_len:
-        patch = coarse_patch(stream, box)
+    patch = coarse_patch(stream, box)
+    pieces = _pieces(patch, 0, len(patch.noise), box)
+    if len(pieces) == 1 and len(patch.times) < MAX_COARSE_ROWS:
         levels = patch.power.sum(axis=0) / (len(patch.times) * patch.noise)
-        if is_one_lobe(levels):
-            pieces = _pieces(patch, 0, len(levels), box)
-            wide = len(pieces) == 1 and pieces[0].width >= MIN_COARSE_BINS * patch.bin_width
-            if wide and pieces[0].line_share < 0.7:  # else OOK, perhaps, too fast for the rows
-                pieces[0].line_share = 0.0
-                return pieces
-    return analyse(stream, box, (box.high - box.low) / BURST_BINS)
+        wide = pieces[0].width >= MIN_COARSE_BINS * patch.bin_width
+        if wide and pieces[0].line_share < 0.7 and is_one_lobe(levels):  # a line may be OOK's
+            pieces[0].line_share = 0.0
+            return pieces
+    parts = [box]
+    if 1 < len(pieces) <= MAX_TURNS:  # each has its own spectrum
+        cuts = [(one.stop + other.start) // 2 for one, other in itertools.pairwise(pieces)]
+        spans = itertools.pairwise([box.start, *cuts, box.stop])
+        parts = [Box(start, stop, box.low, box.high) for start, stop in spans]
+    bin_width = (box.high - box.low) / BURST_BINS
+    return [piece for part in parts for piece in analyse(stream, part, bin_width)]
 
 
 def analyse(
@@ -71,31 +80,38 @@ def analyse(
     lobes = find_lobes(spectrum / patch.noise, frames, patch.duty, patch.column(0), not coarse)
     stream.crowded |= not depth and len(lobes) > CROWD
     share = 0.99 - zoom.distortion
-    found = []
-    for low, high, lines in _signals(
-        zoom, size, patch, spectrum - patch.noise, lobes, rate_hz, known
-    ):
-        pieces = _pieces(patch, low, high, box, share)
-        for piece in pieces:
-            bins = piece.width / patch.bin_width
+    found: list[Piece] = []
+    brief: list[Box] = []
+    for low, high, lines in _signals(zoom, size, patch, spectrum - patch.noise, lobes, known):
+        for piece in (pieces := _pieces(patch, low, high, box, share)):
+            length, bins = piece.stop - piece.start, piece.width / patch.bin_width
             narrow = bins < ZOOM_BINS or (lines and bins < len(spectrum) / 8)
-            narrow &= (
-                patch.bin_width * rate_hz > 3 * FINEST_BIN_HZ
-                and piece.stop - piece.start > 32 / patch.bin_width / 2
-            )
-            brief = 3 * (piece.stop - piece.start) < box.stop - box.start or len(pieces) > 1
-            brief &= (piece.stop - piece.start) * piece.width > 30
-            if depth < MAX_DEPTH and (narrow or brief) and not known.holds(piece):
-                closer = padded(piece, stream, 2 * piece.slack, 0)
-                finer = min(
-                    (piece.high - piece.low) / BURST_BINS, patch.bin_width / 4 if narrow else 1
-                )
-                found += analyse(stream, closer, finer, erased, known, depth=depth + 1) or [
-                    piece
-                ] * (not brief)
-            else:
+            narrow &= patch.bin_width * rate_hz > 3 * FINEST_BIN_HZ
+            narrow &= length * patch.bin_width > MIN_FRAMES
+            short = 3 * length < box.stop - box.start or len(pieces) > 1
+            short &= length * piece.width > MIN_ZOOM_CYCLES or length < 3 * piece.slack
+            if depth == MAX_DEPTH or not (narrow or short) or known.holds(piece):
                 found.append(piece)
+            elif narrow:
+                closer = padded(piece, stream, 2 * piece.slack, 0)
+                finer = min((piece.high - piece.low) / BURST_BINS, patch.bin_width / 16)
+                found += analyse(stream, closer, finer, erased, known, depth=depth + 1) or [piece]
+            else:
+                _gather(brief, padded(piece, stream, 2 * piece.slack, 0))
+    for closer in brief:
+        finer = (closer.high - closer.low) / BURST_BINS
+        found += analyse(stream, closer, finer, erased, known, depth=depth + 1)
     return without_by_products(found, box, zoom.is_clipped)
+
+
+def _gather(boxes: list[Box], box: Box) -> None:
+    """Add a box, or widen one of the same time: long FFTs break a burst into many."""
+    for other in boxes:
+        longer = max(one.stop - one.start for one in (box, other))
+        wider = max(one.high - one.low for one in (box, other))
+        if other.shared_len(box) > 0.6 * longer and other.shared_band(box) > -3 * wider:
+            return other.include(box)
+    return boxes.append(box)
 
 
 def padded(box: Box, stream: Stream, samples: int, bandwidth: float) -> Box:
@@ -126,11 +142,10 @@ def _signals(
     patch: Patch,
     excess: Reals,
     lobes: list[Lobe],
-    rate_hz: float,
     known: Known,
 ) -> list[tuple[int, int, bool]]:
     """The first and last bin of each signal, and whether it is a group of unresolved lobes."""
-    excess = np.maximum(excess, 1e-3 * patch.noise)
+    rate_hz, excess = zoom.rate_hz, np.maximum(excess, 1e-3 * patch.noise)
     if len(lobes) > MAX_LOBES:
         lobes = sorted(sorted(lobes, key=lambda b: -excess[b.low : b.high].max())[:MAX_LOBES])
     if len(lobes) < 2:
@@ -148,7 +163,9 @@ def _signals(
     table = Lobes(*map(np.array, zip(*rows, strict=True)))
 
     def patches() -> Iterator[Patch]:
-        yield patch._replace(power=zoom.unerased(patch))
+        assert patch.spectra is not None
+        # As received, since erasing and levelling make changes that all lobes share.
+        yield patch._replace(power=np.abs(patch.spectra) ** 2)
         shorter = size // 4
         while shorter >= max(MIN_BINS, size // 256):
             yield zoom.patch(shorter, min(max(EVIDENCE_LEN // shorter, 64), 4 * MAX_FRAMES))
@@ -166,19 +183,24 @@ def _signals(
     powers = np.bincount(groups, table.power * ~artefact)
     for group in np.argsort(-powers)[: np.count_nonzero(powers)].tolist():
         members = np.flatnonzero((groups == group) & ~artefact)
+        hull = lobes[members[0]].low, lobes[members[-1]].high
+        # Harmonics may lie all over the band, with other signals between them.
+        members = members[slice(*occupied_bins(table.power[members], HULL_SHARE - zoom.distortion))]
         low, high = lobes[members[0]].low, lobes[members[-1]].high
         faint = snr[members].max() < SIDELOBE_SNR
-        if not any(
-            powers[group] < (SIDELOBE_POWER if faint else 1) * power
-            and first - faint * (last - first) <= low
-            and high <= last + faint * (last - first)
-            for first, last, power in (
-                taken if faint else taken[:0] or [t for t in taken if t[0] <= low and high <= t[1]]
-            )
-        ):
+        if not any(_covers(one, low, high, powers[group], faint) for one in taken):
             signals.append((low, high, 2 * table.is_line[members].sum() > len(members)))
-            taken.append((low, high, powers[group]))
+            taken.append((*(hull if zoom.is_clipped else (low, high)), powers[group]))
     return signals
+
+
+def _covers(
+    stronger: tuple[int, int, float], low: int, high: int, power: float, faint: bool
+) -> bool:
+    """Whether some bins lie within a signal, or are too faint to be told from its sidelobes."""
+    first, last, own_power = stronger
+    reach = last - first if faint and power < SIDELOBE_POWER * own_power else 0
+    return first - reach <= low and high <= last + reach
 
 
 def _line_power(excess: Reals, peak: int) -> float:

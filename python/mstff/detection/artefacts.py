@@ -74,15 +74,16 @@ def without_by_products(pieces: list[Piece], box: Box, clipped: bool) -> list[Pi
     kept: list[Piece] = []
     sources: list[Piece] = []
     for piece in sorted(pieces, key=lambda one: -one.energy):
-        if not any(_is_by_product(piece, source, clipped) for source in sources):
+        if not any(is_by_product(piece, source, clipped) for source in sources):
             kept.append(piece)
             whole = piece.stop - piece.start > 0.92 * (box.stop - box.start)
-            if (clipped or not whole) and len(sources) < MAX_SOURCES:
+            if not whole and len(sources) < MAX_SOURCES:
                 sources.append(piece)
     return kept
 
 
-def _is_by_product(piece: Piece, source: Piece, clipped: bool) -> bool:
+def is_by_product(piece: Piece, source: Piece, clipped: bool) -> bool:
+    """Whether a piece starts and stops with a far stronger one, or is faint and on its slope."""
     ratio, slack = piece.power / source.power, piece.slack + source.slack
     slack += (source.stop - source.start) // 25
     late, early = piece.start - source.start, source.stop - piece.stop
@@ -118,6 +119,23 @@ def is_click(stream: Stream, region: Region | Piece) -> bool:
     rise = max(stream.rises[grid.rows(region.start, region.stop)].tolist(), default=0) - FLOOR_ERROR
     density = region.energy / grid.row_len / (region.high - region.low)
     return rise > 0 and density < CLICK_RIPPLE * rise * float(floor.noise[floor.passband].mean())
+
+
+def is_fluctuation(stream: Stream, piece: Piece, regions: Iterable[Region]) -> bool:
+    """Whether a burst is a moment in the skirts of a far stronger signal that goes on."""
+    grid, floor, length = stream.grid, stream.floor, piece.stop - piece.start
+    own = grid.columns(piece.center - piece.width / 2, piece.center + piece.width / 2)
+    if (floor.steady[own] > 2 * floor.noise[own]).any():
+        reach = 3 * piece.width + 4 / grid.bins
+        around = grid.columns(piece.low - reach, piece.high + reach)
+        if piece.power < IMAGE_POWER * (floor.steady - floor.noise)[around].sum() / grid.bins:
+            return True
+    return any(
+        region.start < piece.start - 3 * length
+        and region.skirts[0] - piece.width < piece.center < region.skirts[1] + piece.width
+        and piece.power < IMAGE_POWER * region.power
+        for region in regions
+    )
 
 
 def is_filter_edge(stream: Stream, piece: Piece) -> bool:

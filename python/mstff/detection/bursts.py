@@ -9,6 +9,7 @@ from mstff.detection.artefacts import (
     full_band_rise,
     is_artefact,
     is_click,
+    is_fluctuation,
     is_impulse,
 )
 from mstff.detection.box import Box, Piece
@@ -23,13 +24,15 @@ from mstff.detection.burst_search import (
 )
 from mstff.detection.cfar import runs
 from mstff.detection.stream import Stream
-from mstff.detection.tracker import VOICE_WIDTH_HZ, Track
+from mstff.detection.tracker import MAX_SYLLABLE_CYCLES, OOK_CARRIER, VOICE_WIDTH_HZ, Track
 from mstff.dsp.types import Reals
 
 MAX_PULSE_S = 0.02  # a narrow pulse this short is neither a dot nor a syllable
 MAX_FULL_BAND_S = 0.2  # a longer rise of the whole band is the gain's
 MIN_FULL_BAND_RISE = 1.5  # as a ratio
-SHADOW, GUARD_SHADOW = 2.0, 0.03  # of a steady signal's density: in its band, and just outside
+SHADOW, GUARD_SHADOW = 2.0, 0.01  # of a steady signal's density: in its band, and just outside
+MAX_SKIRT = 4  # widths
+NEGLIGIBLE_SHARE = 0.1  # of a region's energy: doubts about so little do not hold up the rest
 TONE_BINS = 8  # regions this narrow may be the tones of FSK, however far apart
 
 
@@ -42,20 +45,20 @@ class Bursts:
         self.settled: list[Box] = []  # dealt with here, for the steady search to pass over
         self.deferred: list[Region] = []  # left to the next steady search
         self._rises: list[Region] = []
-        self._shadow: Reals = np.zeros(stream.grid.bins, np.float32)
 
     def shade(self, tracks: list[Track]) -> None:
         """Raise the background under steady signals, whose ups and downs are not bursts."""
         grid = self._stream.grid
-        self._shadow[:] = 0
+        self._stream.shadow[:] = 0
         for track in tracks:
             box, piece = track.box, track.latest
             density = piece.power / max(piece.width, 1.5 / grid.bins)
-            for margin, share in (
-                (2 / grid.bins, SHADOW),
-                (piece.width / 2 + 5 / grid.bins, GUARD_SHADOW),
+            core, skirt = 0.6 * piece.width + 2 / grid.bins, 5 / grid.bins
+            for low, high, share in (
+                (piece.center - core, piece.center + core, SHADOW),
+                (box.low - skirt, box.high + skirt, GUARD_SHADOW),
             ):
-                bins = self._shadow[grid.columns(box.low - margin, box.high + margin)]
+                bins = self._stream.shadow[grid.columns(low, high)]
                 np.maximum(bins, share * density, out=bins)
 
     def step(self, rows: Reals, tracks: list[Track], ending: bool) -> list[Piece]:
@@ -63,7 +66,7 @@ class Bursts:
         stream, grid = self._stream, self._stream.grid
         first = stream.rows.stop - len(rows)
         gains = stream.gains[first : stream.rows.stop]
-        background = stream.floor.background + self._shadow
+        background = stream.floor.background + self._stream.shadow
         fresh = (
             find_regions(rows, background, gains, first * grid.row_len, grid) if len(rows) else []
         )
@@ -127,16 +130,16 @@ class Bursts:
         margin = grid.row_len * (2 + (region.stop - region.start) // (8 * grid.row_len))
         margin = min(margin, max(region.gap - grid.row_len, 2 * grid.row_len))
         box = padded(region, stream, margin, 2 / grid.bins + (region.high - region.low) / 10)
-        pieces, settled = [], True
+        pieces, left = [], 0.0
         for piece in analyse_burst(stream, box):
             if piece.shared_len(region) <= 0 or not region.low <= piece.center <= region.high:
                 continue  # a neighbour in the margin
             cut = piece.start <= box.start < region.start, piece.stop >= box.stop > region.stop
             if any(cut) or self._is_fragment(piece):
-                settled &= all(cut) and piece.energy < region.energy / 2
-            elif not self._is_bump(piece):
+                left += piece.energy * (not all(cut) or piece.energy > region.energy / 2)
+            elif not (self._is_bump(piece) or is_fluctuation(stream, piece, self.open)):
                 pieces.append(piece)
-        if pieces and settled:
+        if settled := left < NEGLIGIBLE_SHARE * sum(piece.energy for piece in pieces):
             self._settle(region)
         else:
             self.deferred.append(region)
@@ -147,7 +150,12 @@ class Bursts:
 
     def outline(self, region: Region) -> Box:
         """All that a region disturbs."""
-        box = Box(region.start, region.stop, *region.skirts)
+        reach = MAX_SKIRT * (region.high - region.low)  # a click may have joined it to much more
+        low, high = (
+            max(region.skirts[0], region.low - reach),
+            min(region.skirts[1], region.high + reach),
+        )
+        box = Box(region.start, region.stop, low, high)
         return padded(box, self._stream, self._stream.grid.row_len, (region.high - region.low) / 2)
 
     def _is_fragment(self, piece: Piece) -> bool:
@@ -156,9 +164,10 @@ class Bursts:
         if piece.start == 0 and piece.stop == stream.now:
             return True
         rate_hz = stream.grid.rate_hz
+        cycles = MIN_PACKET_CYCLES if piece.line_share > OOK_CARRIER else MAX_SYLLABLE_CYCLES
         if piece.width * rate_hz >= VOICE_WIDTH_HZ or length < MAX_PULSE_S * rate_hz > 1e4:
             return False
-        return length * piece.width < MIN_PACKET_CYCLES or (piece.keyed and piece.line_share < 0.3)
+        return length * piece.width < cycles or (piece.keyed and piece.line_share < OOK_CARRIER)
 
     def _is_bump(self, piece: Piece) -> bool:
         """Whether it is just the loudest part of a burst that fills the band."""

@@ -228,9 +228,7 @@ class Reporter:
         if box.low < 0.1 and box.high > -0.1 and stream.is_clipped(Box(start, stop, 0, 0)):
             spurious = distortion(stream.samples[start:stop])
         low, high = ((edge - band.center) / band.rate for edge in (box.low, box.high))
-        noise = float(stream.noise(Box(start, stop, 0, 0), np.array([piece.center]))[0])
-        noise = piece.noise if piece.suspect or piece.noise < noise / 3 else noise
         slacks = round(head * band.rate), round(2 * slack * ends * band.rate)
         return Snippet(
-            cut.samples, max(low, -0.5), min(high, 0.5), noise * band.rate, slacks, spurious
+            cut.samples, max(low, -0.5), min(high, 0.5), piece.noise * band.rate, slacks, spurious
         )

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mstff.detection.burst_search import components
+from mstff.detection.cfar import runs
 from mstff.detection.zoom import Patch
 from mstff.dsp.types import Flags, Integers, Reals
 
@@ -22,10 +23,13 @@ SPUR_POWER, SPUR_CORRELATION = 0.01, 0.85  # a stronger lobe, far away, must fol
 PART_CORRELATION = 0.65  # between neighbours of like power, such as OOK's lobes
 SPEECH_CORRELATION = 0.3  # between the formants of one voice
 SPEECH_Z_SCORE = 2.5  # few pairs could be formants, and a second holds few syllables
-MIN_FORMANT_HZ = 130  # a voice's pitch moves, so its lobes are wider than PSK31 or FT8
+MIN_FORMANT_HZ = 100  # a voice's pitch moves, so its lobes are wider than PSK31 or FT8
+ABUTTING_Z_SCORE = 2.0  # two signals seldom have no guard band at all between them
+AUDIO_HZ = 5000  # how far an AM station's sidebands reach
 SPEECH_WIDTH_HZ, FORMANT_GAP_HZ = 3300, 700
 SIDEBAND_CORRELATION = 0.2  # between the two of a pair, which noise dilutes
 SIDELOBE_POWER = 0.02  # of a signal's: a lobe with less may be its sidelobe
+SIDELOBE_SPREADS = 40  # how far they reach, in the signal's RMS bandwidths
 PHASE_COHERENCE = 0.6  # of a pair of sidebands, or of a signal and its image
 SIDEBAND_BALANCE = 1.4  # as a ratio of their powers
 MIN_COMB_LINES = 5  # so many coherent, evenly spaced lines are one periodic signal
@@ -67,18 +71,25 @@ def relate(lobes: Lobes, patches: Iterable[Patch], rate_hz: float, clipped: bool
     mirrored = ((low + high) / 2 >= -high.T) & ((low + high) / 2 <= -low.T)
     likely = near | mirrored | clipped | (power < SPUR_POWER * power.T)
     needed = np.where(likely, FOLLOW_CORRELATION, SPUR_CORRELATION)
-    speech &= np.maximum(high - low, (high - low).T) * rate_hz > MIN_FORMANT_HZ
     speech &= ~(lobes.is_line[:, None] & lobes.is_line)
-    alike = np.zeros((count, count))
+    width = np.minimum(high - low, (high - low).T)
+    abutting = touching & (gap < width / 8) & (width * rate_hz > FORMANT_GAP_HZ)
+    alike, claimed = np.zeros((count, count)), np.zeros(count, bool)
     for number, patch in enumerate(patches):
         if len(patch.times) < MIN_FRAMES:
             continue
         if not number:
             _phases(lobes, patch, same, follows)
+            claimed = _carriers_sidebands(lobes, patch, rate_hz, same)
+            speech &= ~claimed[:, None] & ~claimed
+            widest = np.maximum(high - low, (high - low).T) - 3 * patch.bin_width
+            speech &= widest * rate_hz > MIN_FORMANT_HZ
         levels, tilts, usable = _traces(lobes, patch)
         if usable.sum() < 2:
             break
         valid = usable[:, None] & usable & ~np.eye(count, dtype=bool)
+        valid &= ~(claimed[:, None] & claimed)  # two stations may send the same programme
+        valid &= near | ~(claimed[:, None] | claimed) | mirrored
         changes, frames = np.diff(levels), _effective_frames(levels)
         level = _correlation(changes)
         z_score = np.arctanh(np.abs(level)) * np.sqrt(frames)
@@ -89,12 +100,13 @@ def relate(lobes: Lobes, patches: Iterable[Patch], rate_hz: float, clipped: bool
         apart = gap + 1e-12 > LEAKAGE_BINS * patch.bin_width * (number > 0)
         sure &= apart | (level < 0)
         follows |= weaker & (sure & (level > needed) | tilted & apart & (tilt > needed))
-        same |= sure & (level < -TURN_CORRELATION) & ~weaker & ~weaker.T
+        same |= sure & (level < -np.where(near, TURN_CORRELATION, PART_CORRELATION)) & ~weaker & ~weaker.T
         same |= sure & near & (level > PART_CORRELATION) & ~weaker & ~weaker.T
         same |= valid & apart & speech & (level > SPEECH_CORRELATION) & (z_score > SPEECH_Z_SCORE)
+        same |= valid & abutting & (level < 0) & (z_score > ABUTTING_Z_SCORE)
         _tones(changes, frames, usable, same)
         alike = np.maximum(alike, level * sure)
-    _sideband_pairs(lobes, alike, touching, same)
+    _sideband_pairs(lobes, alike, touching, same, AUDIO_HZ / rate_hz)
     same |= follows & near
     groups = components(same)
     follower = (follows & (groups[:, None] != groups)).any(axis=1)
@@ -172,7 +184,7 @@ def _tones(changes: Reals, frames: Reals, usable: Flags, same: Flags) -> None:
         same[places[tones[:-1][linked]], places[tones[1:][linked]]] = True
 
 
-def _sideband_pairs(lobes: Lobes, correlation: Reals, touching: Flags, same: Flags) -> None:
+def _sideband_pairs(lobes: Lobes, correlation: Reals, touching: Flags, same: Flags, audio: float) -> None:
     """Two lobes that rise and fall together belong to a stronger signal midway between them."""
     lower, upper = np.nonzero(np.triu(correlation > SIDEBAND_CORRELATION))
     if not len(lower):
@@ -192,7 +204,46 @@ def _sideband_pairs(lobes: Lobes, correlation: Reals, touching: Flags, same: Fla
         stronger < 3 * weaker
     )
     sure &= np.abs(centers[centre] - middle) < 0.12 * reach
+    moments = lobes.power * ((middles - centers) ** 2 + (lobes.high - lobes.low) ** 2 / 12)
+    spread = np.sqrt(np.bincount(groups, moments)[groups] / power)
+    sure &= reach < SIDELOBE_SPREADS * spread[centre] + audio
     same[lower[sure], centre[sure]] = same[upper[sure], centre[sure]] = True
+
+
+def _coherent(products: np.ndarray) -> Flags:
+    """For each column, whether its phase holds still from frame to frame."""
+    needed = max(PHASE_COHERENCE, 3.5 / len(products) ** 0.5)
+    return np.abs(products.sum(axis=0)) > needed * np.abs(products).sum(axis=0)
+
+
+def _carriers_sidebands(lobes: Lobes, patch: Patch, rate_hz: float, same: Flags) -> Flags:
+    """Give each carrier the lobes around it, if those on one side are the conjugates of those on
+    the other. Returns the lobes so claimed."""
+    claimed, spectra = np.zeros(len(lobes.power), bool), patch.spectra
+    carriers = np.flatnonzero(lobes.has_carrier)
+    if spectra is None or not len(carriers) or 20 * patch.bin_width * rate_hz > AUDIO_HZ:
+        return claimed
+    distance = np.abs((lobes.low + lobes.high)[:, None] / 2 - lobes.peak[carriers]) * rate_hz
+    strong = (distance < AUDIO_HZ) & (lobes.power[carriers] > lobes.power[:, None])
+    owner = carriers[
+        np.where(strong, lobes.power[carriers] / (distance + 500) ** 2, 0).argmax(axis=1)
+    ]
+    sides = np.flatnonzero(strong.any(axis=1))
+    own, centre = (np.rint(patch.column(lobes.peak[k])).astype(int) for k in (sides, owner[sides]))
+    one, other, carrier = (
+        spectra[:, bins.clip(0, spectra.shape[1] - 1)].astype(complex)
+        for bins in (own, 2 * centre - own, centre)
+    )
+    balance = (np.abs(other) ** 2).sum(axis=0) / (np.abs(one) ** 2).sum(axis=0)
+    sure = (
+        _coherent(one * other * carrier.conj() ** 2)
+        & (balance > 0.3)
+        & ~(lobes.is_line[sides] & lobes.has_carrier[sides])
+    )
+    faint = lobes.power[sides] < SIDELOBE_POWER / 4 * lobes.power[owner[sides]]
+    sides = sides[np.isin(owner[sides], owner[sides[sure]]) & (sure | faint)]
+    same[sides, owner[sides]] = claimed[sides] = claimed[owner[sides]] = True
+    return claimed
 
 
 def _phases(lobes: Lobes, patch: Patch, same: Flags, follows: Flags) -> None:
@@ -200,15 +251,11 @@ def _phases(lobes: Lobes, patch: Patch, same: Flags, follows: Flags) -> None:
     if patch.spectra is None:
         return
     spectra, count, power = patch.spectra, len(lobes.power), lobes.power
-    needed = max(PHASE_COHERENCE, 3.5 / len(spectra) ** 0.5)
     peaks = np.rint(patch.column(lobes.peak)).astype(int)
 
     def lobe_at(frequency: Reals) -> Integers:
         found = np.searchsorted(lobes.high + patch.bin_width, frequency).clip(0, count - 1)
         return np.where(lobes.low[found] - patch.bin_width <= frequency, found, -1)
-
-    def coherent(products: np.ndarray) -> Flags:
-        return np.abs(products.sum(axis=0)) > needed * np.abs(products).sum(axis=0)
 
     def values(columns: Integers) -> np.ndarray:
         return spectra[:, columns.clip(0, spectra.shape[1] - 1)].astype(complex)
@@ -216,23 +263,31 @@ def _phases(lobes: Lobes, patch: Patch, same: Flags, follows: Flags) -> None:
     source = lobe_at(-lobes.peak)
     weak = np.flatnonzero((source >= 0) & (power < ARTEFACT_POWER * power[source]))
     opposite = np.rint(patch.column(-lobes.peak[weak])).astype(int)
-    weak = weak[coherent(values(peaks[weak]) * values(opposite))]
+    weak = weak[_coherent(values(peaks[weak]) * values(opposite))]
     follows[weak, source[weak]] = True
 
-    centre = np.repeat(np.arange(count), min(count - 1, 8))
-    lower = centre - np.tile(np.arange(min(count - 1, 8)) + 1, count)
-    upper = np.where(lower >= 0, lobe_at(2 * lobes.peak[centre] - lobes.peak[lower]), -1)
-    lower, centre, upper = (x[upper > centre] for x in (lower, centre, upper))
-    beat = values(peaks[lower]) * values(2 * peaks[centre] - peaks[lower])
-    sure = coherent(beat * values(peaks[centre]).conj() ** 2)
-    lower, centre, upper = lower[sure], centre[sure], upper[sure]
-    # Stations on a raster may be coherent too, but are neither balanced nor bare tones.
-    balanced = np.abs(np.log(power[lower] / power[upper])) < np.log(SIDEBAND_BALANCE)
-    pairs = np.bincount(centre[balanced], minlength=count)[centre]
     sizes = np.abs(values(peaks))
     is_tone = lobes.is_line & (sizes.std(axis=0) < 0.3 * sizes.mean(axis=0))
-    bare = is_tone[lower] & is_tone[centre] & is_tone[upper]
-    balanced &= is_tone[lower] & is_tone[upper] | ~lobes.has_carrier[lower]
-    sidebands = balanced & ((power[centre] > 3.5 * power[lower]) | bare & (pairs > 1))
-    sidebands |= bare & (len(np.unique(centre[bare])) >= MIN_COMB_LINES - 2)
-    same[lower[sidebands], centre[sidebands]] = same[upper[sidebands], centre[sidebands]] = True
+    # Stations on a raster may be coherent too, so pairs must nest outwards from their centre.
+    centre, pairs = np.arange(count), []
+    for reach in range(1, MAX_TONES // 2):
+        centre = centre[(centre >= reach) & (centre + reach < count)]
+        lower, upper = centre - reach, centre + reach
+        beat = values(peaks[lower]) * values(2 * peaks[centre] - peaks[lower])
+        sure = lobe_at(2 * lobes.peak[centre] - lobes.peak[lower]) == upper
+        sure &= _coherent(beat * values(peaks[centre]).conj() ** 2)
+        bare = is_tone[lower] & is_tone[upper]
+        if reach == 1:
+            comb = np.zeros(count, bool)
+            comb[centre[sure & bare & is_tone[centre]]] = True
+            for first, last in runs(comb).tolist():
+                same[first - 1 : last + 1, first] |= last - first + 2 >= MIN_COMB_LINES
+        sure &= bare | ~lobes.has_carrier[lower] & ~lobes.has_carrier[upper]
+        sure &= np.abs(np.log(power[lower] / power[upper])) < np.log(SIDEBAND_BALANCE)
+        if not len(centre := centre[sure]):
+            break
+        pairs.append(centre)
+    for reach, centre in enumerate(pairs, 1):
+        nested = np.isin(centre, pairs[1]) if len(pairs) > 1 else False
+        centre = centre[nested | (power[centre] > 3.5 * power[centre - reach])]
+        same[centre - reach, centre] = same[centre + reach, centre] = True

@@ -1,6 +1,7 @@
 """Cut an averaged spectrum into lobes, at the noise and at its valleys."""
 
 import itertools
+from bisect import bisect
 from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
@@ -25,6 +26,7 @@ NOTCH_SHARE = 0.035  # of the narrower side: so thin a valley is fading, not a g
 DC_NOTCH_SHARE = 0.12  # at 0 Hz it may be a DC blocker, or OFDM's empty subcarrier
 PEDESTAL, TEXTURE_BINS = 3.0, 12  # times the floor; and a lobe's width
 TEXTURE_DEPTH = 4.0  # as a ratio: without their lines, both sides must still rise this far
+GUARD_DEPTH, MAX_GUARD_BANDS = 10.0, 64  # as a ratio; and how many valleys are tried
 MIN_WIDE_LEVEL = 1.45  # times the floor, whose ripple does not average out as its noise does
 
 
@@ -64,9 +66,13 @@ def find_lobes(
     for number, (low, high) in enumerate(islands.tolist()):
         if seeds[high] > seeds[low]:
             cuts = _cuts(levels, low, high, max(round(frames * duty(low, high)), 1), 1)
-            if final:
-                inner = zip(cuts, cuts[1:], cuts[2:], strict=False)
-                cuts = [low, *(b for a, b, c in inner if not _is_texture(levels, a, b, c)), high]
+            kept = [
+                valley
+                for first, valley, last in zip(cuts, cuts[1:], cuts[2:], strict=False)
+                if _is_sure(levels, first, valley, last, frames, duty)
+                and not (final and _is_texture(levels, first, valley, last))
+            ]
+            cuts = _with_guard_bands(levels, [low, *kept, high], set(cuts))
             for first, last in itertools.pairwise(cuts):
                 lobes.append(Lobe(first, last, number))
     return _without_notches(lobes, levels, dc_bin)
@@ -75,6 +81,30 @@ def find_lobes(
 def is_one_lobe(levels: Reals) -> bool:
     """Whether `levels`, in units of the floor, have no valley that could part two signals."""
     return not _valleys(levels, VALLEY_DEPTH / 2)
+
+
+def _with_guard_bands(levels: Reals, cuts: list[int], valleys: set[int]) -> list[int]:
+    """`cuts`, and those other `valleys` that lie far below the bulk of both sides."""
+    for valley in sorted(valleys - set(cuts), key=lambda one: levels[one])[:MAX_GUARD_BANDS]:
+        place = bisect(cuts, valley)
+        sides = levels[cuts[place - 1] : valley], levels[valley : cuts[place]]
+        if (width := min(map(len, sides))) > 2 * TEXTURE_BINS:
+            bottom = levels[valley - width // 32 - 1 : valley + width // 32 + 2].mean()
+            if min(np.sort(side)[len(side) // 2] for side in sides) > GUARD_DEPTH * bottom:
+                cuts.insert(place, valley)
+    return cuts
+
+
+def _is_sure(
+    levels: Reals, low: int, valley: int, high: int, frames: int, duty: Callable[[int, int], float]
+) -> bool:
+    """Whether a valley is too deep for the scatter of a burst that only few frames hold."""
+    side = min(levels[low:valley].mean(), levels[valley:high].mean())
+    if side > GUARD_DEPTH * levels[valley] or side < 2:
+        return True
+    share = max(duty(low, valley), duty(valley, high))
+    scatter = _needed_depth(max(round(frames * share), 1)) ** 0.5
+    return bool(share > 0.15 or levels[valley] < min(PEDESTAL, side / scatter))
 
 
 def _is_texture(levels: Reals, low: int, valley: int, high: int) -> bool:

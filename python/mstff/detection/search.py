@@ -6,7 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from mstff.detection.analysis import analyse, padded
-from mstff.detection.artefacts import is_click, is_filter_edge, is_impulse
+from mstff.detection.artefacts import (
+    MAX_SOURCES,
+    is_by_product,
+    is_click,
+    is_filter_edge,
+    is_impulse,
+)
 from mstff.detection.box import Box, Piece
 from mstff.detection.bursts import Bursts
 from mstff.detection.candidates import Candidate, Reporter
@@ -43,6 +49,7 @@ class Search:
         self._reporter = Reporter(stream, keep_samples, every_snippet)
         self._full_band = FullBandHypothesis(stream, next(numbers), keep_samples)
         self._ended: list[tuple[Box, float]] = []  # recent tracks, with their powers
+        self._bursts_found: list[Piece] = []  # whose by-products the steady search may find
         self._searched = 0  # the steady search has seen the stream up to here
 
     def step(self, peak: float, ending: bool) -> list[Candidate]:
@@ -57,6 +64,7 @@ class Search:
         self._full_band.note(energy * stream.grid.row_len / stream.grid.bins)
         for piece in self._bursts.step(rows, tracker.tracks, ending):
             self._add(piece, steady=False)
+            self._bursts_found.append(piece)
         if ending or stream.now - self._searched >= stream.grid.span_len:
             return self._steady_step(ending)
         self._check_silent(spectrum / len(rows))
@@ -106,12 +114,17 @@ class Search:
         erased = bursts.settled + [bursts.outline(region) for region in bursts.open]
         frames = STEADY_FRAMES[0] if grid.rate_hz > FAST_RATE_HZ else STEADY_FRAMES[1]
         pieces = analyse(stream, window, 0, erased, Known(tracker.tracks), frames)
+        sources = sorted(self._bursts_found, key=lambda one: -one.energy)[:MAX_SOURCES]
+        sources = [replace(one, start=max(one.start, window.start)) for one in sources]
+        self._bursts_found = [one for one in self._bursts_found if one.stop > young]
         start, stop, low, high = (
             np.array([(b.start, b.stop, b.low, b.high) for b in erased]).reshape(-1, 4).T
         )
         for piece in sorted(pieces, key=lambda one: -one.energy):
             within = (start - piece.slack <= piece.start) & (piece.stop <= stop + piece.slack)
-            if not (within & (low <= piece.center) & (piece.center <= high)).any():
+            if (within & (low <= piece.center) & (piece.center <= high)).any():
+                continue
+            if not any(is_by_product(piece, one, stream.is_clipped(one)) for one in sources):
                 self._add(piece, steady=True)
         signals = self._ended + [
             (track.box, track.latest.power) for track in tracker.tracks if not track.latest.suspect

@@ -27,6 +27,7 @@ class Stream:
         self.clipped = HistoryBuffer(np.bool_)
         self.gains = HistoryBuffer(np.float32)  # of each row, against the floor
         self.rises = HistoryBuffer(np.float32)  # of the middle one of its slices, likewise
+        self.shadow = np.zeros(grid.bins, np.float32)  # the most that tracked signals put in a bin
         self.dc_offset = 0j  # in the samples' own units
         self.crowded = False  # many steady signals share the channeliser
         self.now = 0  # samples that the rows cover
@@ -68,11 +69,23 @@ class Stream:
             quiet = [self.samples[start : start + grid.row_len] for start in starts.tolist()]
             self.dc_offset = complex(np.concatenate(quiet).mean(dtype=complex))
 
-    def noise(self, box: Box, frequencies: Reals) -> Reals:
-        """The noise's power per unit of frequency at `frequencies`, during a box."""
-        bins, gains = self.grid.bins, self.gains[self.grid.rows(box.start, box.stop)]
-        noise = np.interp((frequencies + 0.5) * bins, np.arange(bins), self.floor.noise)
-        return noise * (float(gains.sum()) / len(gains) if len(gains) else 1.0)
+    def noise(self, frequencies: Reals) -> Reals:
+        """The floor's power per unit of frequency at `frequencies`."""
+        bins = self.grid.bins
+        return np.interp((frequencies + 0.5) * bins, np.arange(bins), self.floor.noise)
+
+    def mean_gain(self, start: int, stop: int) -> float:
+        """How far the whole band stood over the floor between two positions."""
+        gains = self.gains[self.grid.rows(start, stop)]
+        return float(gains.sum()) / len(gains) if len(gains) else 1.0
+
+    def gains_at(self, times: Reals) -> Reals:
+        """The receiver's gain at some positions, against the present floor. Clicks do not count."""
+        rows = self.rows[0 : self.rows.stop]
+        places = (times[:, None] // self.grid.row_len).astype(int) - self.rows.start + [-3, 0, 3]
+        chosen = rows[places.clip(0, len(rows) - 1).ravel()]
+        gains, _ = row_gains(chosen, self.floor, self.grid.frames_per_row)
+        return np.sort(gains.reshape(-1, 3))[:, 1]
 
     def is_clipped(self, box: Box) -> bool:
         """Whether the receiver saturated during a tenth or more of a box."""

@@ -10,7 +10,7 @@ from mstff.dsp.types import Flags, Reals
 
 DEPTH = 0.03  # of its usual top: a signal that falls further is off
 OTHER_RADIO = 3.0  # as a ratio (5 dB): steady stretches that differ more come from two radios
-STEADY_SCATTER = 0.35  # relative; a level that scatters more is keyed
+STEADY_SCATTER = 0.28  # relative; a level that scatters more is keyed
 
 
 def on_frames(levels: Reals, cells: float) -> Flags:
@@ -33,7 +33,7 @@ def is_steady(levels: Reals, cells: float) -> bool:
     """Whether a level, less its first and last frame, scatters no more than its noise explains."""
     inner = levels[1:-1] if len(levels) > 4 else levels
     mean = float(inner.sum()) / len(inner)
-    return float(inner @ inner) / len(inner) / mean**2 - 1 < STEADY_SCATTER**2 + 2 / cells
+    return float(inner @ inner) / len(inner) / mean**2 - 1 < STEADY_SCATTER**2 + 1.5 / cells
 
 
 def transmissions(levels: Reals, on: Flags, cells: float, max_gap: float) -> list[list[int]]:

@@ -12,6 +12,7 @@ from mstff.dsp.channeliser import Subband
 from mstff.dsp.history import HistoryBuffer
 
 VOICE_WIDTH_HZ = 3500  # a keyed signal this narrow may be speech or Morse
+MAX_SYLLABLE_CYCLES = 300  # duration times width
 MORSE_WIDTH_HZ = 150  # and so may any this narrow, since long FFTs blur its keying
 PAUSE_S = 1.5  # between their words
 REPEAT_GAP_S = 0.12  # between the repeats of a remote
@@ -52,7 +53,13 @@ class Tracker:
 
     def is_conversational(self, piece: Piece) -> bool:
         """Whether it may be speech or Morse, which come in fragments with long pauses."""
-        return piece.width * self._rate_hz < (VOICE_WIDTH_HZ if piece.keyed else MORSE_WIDTH_HZ)
+        brief = (
+            piece.width * (piece.stop - piece.start) < MAX_SYLLABLE_CYCLES
+            and piece.stop - piece.start > 0.1 * self._rate_hz
+        )
+        return piece.width * self._rate_hz < (
+            VOICE_WIDTH_HZ if piece.keyed or brief else MORSE_WIDTH_HZ
+        )
 
     def hang(self, track: Track) -> float:
         """The samples of silence that end a track."""
@@ -60,7 +67,7 @@ class Tracker:
             return self._hang_s * self._rate_hz
         piece = track.latest
         pause = min(GAP_CYCLES / piece.width, PAUSE_S * self._rate_hz)
-        if self.is_conversational(piece) and (track.steady or piece.line_share < 0.3):
+        if self.is_conversational(piece) and (track.steady or piece.line_share < OOK_CARRIER):
             return PAUSE_S * self._rate_hz
         if piece.keyed and (piece.line_share > OOK_CARRIER or track.steady):
             pause = max(pause, REPEAT_GAP_S * self._rate_hz)
@@ -87,8 +94,14 @@ class Tracker:
     def add(self, piece: Piece, dc_offset: complex, steady: bool = False) -> None:
         """Extend the track that a piece continues, or start one."""
         near = self.overlapping(piece)
-        if self.is_conversational(piece):
+        if piece.width * self._rate_hz < VOICE_WIDTH_HZ:
             near += [t for t in self.tracks if t not in near and self._one_voice(t, piece)]
+        apart = [t for t in near if t.records and t.steady and t.box.shared_len(piece) > 0]
+        if len(apart) > 1 and not all(self._one_voice(track, piece) for track in apart):
+            if 3 * sum(track.latest.power for track in apart) > piece.power:
+                for track in apart:  # they have shown that they are separate; one look does not undo it
+                    track.box.stop = max(track.box.stop, piece.stop)
+                return
         own = [track for track in near if self._continues(track, piece)] or self._train(near, piece)
         if not own:
             box = Box(piece.start, piece.stop, piece.low, piece.high)
@@ -97,13 +110,6 @@ class Tracker:
             return
         own.sort(key=lambda track: (not track.records, -track.latest.energy))
         track, *others = own
-        spoken = self.is_conversational(piece) and all(self._one_voice(one, piece) for one in own)
-        if not spoken and any(
-            other.records and other.steady and other.box.shared_len(piece) > 0 for other in others
-        ):
-            for one in own:  # they have shown that they are separate, which one look does not undo
-                one.box.stop = max(one.box.stop, piece.stop)
-            return
         for other in others:
             if not other.records:  # fragments that a longer look shows to be one
                 track.box.include(other.box)
@@ -114,16 +120,11 @@ class Tracker:
         """Whether both may be formants: a voice moves among them from syllable to syllable."""
         box, pair = track.box, (track.latest, piece)
         span_hz = (max(box.high, piece.high) - min(box.low, piece.low)) * self._rate_hz
-        spoken = all(self.is_conversational(one) and one.line_share < 0.6 for one in pair)
+        spoken = any(map(self.is_conversational, pair))
+        spoken &= max(pair, key=lambda one: one.width).line_share < 0.6
         wide = max(box.high - box.low, piece.width) * self._rate_hz > 2 * MORSE_WIDTH_HZ
         close = -box.shared_band(piece) * self._rate_hz < FORMANT_GAP_HZ
-        return (
-            spoken
-            and wide
-            and close
-            and span_hz < VOICE_WIDTH_HZ
-            and any(one.keyed for one in pair)
-        )
+        return spoken and wide and close and span_hz < VOICE_WIDTH_HZ
 
     def _extend(self, track: Track, piece: Piece, steady: bool) -> None:
         box, latest = track.box, track.latest
@@ -134,7 +135,7 @@ class Tracker:
             box.start = track.reported = start
         # A sidelobe, or a scrap of the signal, says when it is on but not what it is like.
         stale = piece.start - latest.stop > -piece.slack and piece.power * FADING > latest.power
-        if self.is_conversational(latest) and self._one_voice(track, piece):
+        if self._one_voice(track, piece):
             box.include(piece)
             low, high = (
                 pick(one.center + side * one.width / 2 for one in (latest, piece))
@@ -178,8 +179,10 @@ class Tracker:
             on_time = abs(slip) < 3 * (TRAIN_TIMING * track.period + piece.slack)
             if not (track.steady or (on_time and _twins(latest, piece))):
                 return False
-        if self._hang_s is None and self.is_conversational(latest):
-            return 1 / FADING < level < FADING or self._one_voice(track, piece)
+        if self._one_voice(track, piece):
+            return True
+        if self.is_conversational(latest):
+            return 1 / FADING < level < FADING
         width = piece.width / latest.width
         alike = (
             1 / OTHER_WIDTH < width < OTHER_WIDTH or max(piece.line_share, latest.line_share) > 0.3

@@ -16,6 +16,7 @@ from mstff.dsp.types import Reals, Samples
 Frequency = TypeVar("Frequency", float, np.ndarray)
 
 MIN_BINS = 16
+MIN_LEVELLED_S = 0.1  # over so long a box, the receiver's gain may change
 MAX_OVERLAP = 2.5  # Blackman-Harris frames that overlap more add nothing new
 
 
@@ -52,8 +53,7 @@ def coarse_patch(stream: Stream, box: Box) -> Patch:
     grid = stream.grid
     rows, bins = grid.rows(box.start, box.stop), grid.columns(box.low, box.high)
     power, first = stream.rows[rows][:, bins], max(rows.start, stream.rows.start)
-    gains = stream.gains[rows]
-    noise = stream.floor.noise[bins] * (float(gains.sum()) / len(gains))
+    noise = stream.floor.noise[bins] * stream.mean_gain(box.start, box.stop)
     times = np.arange(first + 0.5, first + len(power)) * grid.row_len
     return Patch(
         power, noise, times, bins.start / grid.bins - 0.5, 1 / grid.bins, grid.frames_per_row
@@ -66,6 +66,7 @@ class Zoom:
     def __init__(self, stream: Stream, box: Box, erased: Sequence[Box] = ()) -> None:
         self._stream, self.box = stream, box
         self._erased = [e for e in erased if e.shared_len(box) > 0 and e.shared_band(box) > 0]
+        self.rate_hz = stream.grid.rate_hz
         self.is_clipped = stream.is_clipped(box)
         raw = stream.samples[box.start : box.stop]
         self.distortion = distortion(raw) if self.is_clipped else 0.0
@@ -99,22 +100,19 @@ class Zoom:
         times = (self._first + starts + size / 2) / band.rate
         power = np.square(spectra.real)
         power += np.square(spectra.imag)
-        noise = self._stream.noise(box, frequencies)
+        gain = self._stream.mean_gain(box.start, box.stop)
+        if erase and box.stop - box.start > MIN_LEVELLED_S * self._stream.grid.rate_hz:
+            gains = self._stream.gains_at(times)
+            if (gain := float(gains.mean())) > 1:
+                power *= (gain / gains[:, None]).astype(np.float32)
+        noise = self._stream.noise(frequencies) * gain
         patch = Patch(power, noise, times, frequencies[0], bin_width, 0.9, spectra)
         if erase and self._erased:
             self._erase(patch, frequencies, 0.45 / bin_width)
         return patch
 
-    def unerased(self, patch: Patch) -> Reals:
-        """A patch's power as it was. Erasing makes dips that all lobes share."""
-        return (
-            np.abs(patch.spectra) ** 2
-            if self._erased and patch.spectra is not None
-            else patch.power
-        )
-
     def _erase(self, patch: Patch, frequencies: Reals, reach: float) -> None:
-        steady = self._stream.floor.steady
+        steady = np.maximum(self._stream.floor.steady, self._stream.shadow)
         level = np.interp((frequencies + 0.5) * len(steady), np.arange(len(steady)), steady)
         level = level.astype(np.float32)
         table = np.array([(e.start - reach, e.stop + reach, e.low, e.high) for e in self._erased])
