@@ -15,8 +15,8 @@ from mstff.detection.lobes import SPREAD, Lobe, find_lobes, is_one_lobe
 from mstff.detection.stream import Stream
 from mstff.detection.timing import is_steady, on_frames, transmissions
 from mstff.detection.zoom import MIN_BINS, Patch, Zoom, coarse_patch
-from mstff.dsp.downconversion import occupied_bins
-from mstff.dsp.types import Reals
+from mstff.dsp.downconversion import occupied_bins, undistorted_bins
+from mstff.dsp.types import Integers, Reals
 
 FINEST_BIN_HZ = 12.0  # parts Morse signals 70 Hz apart, and leaves FT8's tones together
 MIN_SPACING_HZ = 45.0  # nearer lobes are too slow to show in a second whether they take turns
@@ -29,6 +29,7 @@ EVIDENCE_LEN = 1 << 19  # samples in each patch of shorter FFTs
 HULL_SHARE = 0.999  # of a signal's power is in the lobes that its box spans
 MAX_TURNS = 8  # transmissions in one box; more are the pulses of one
 MIN_ZOOM_CYCLES = 30  # duration times width
+MIN_UNTEXTURED_S = 0.9  # over so long, narrow lobes can show whether they belong together
 CROWD = 40  # lobes
 MAX_LOBES = 1200
 SIDELOBE_SNR = 4.0  # as a ratio; one that stands out less cannot show that it is independent
@@ -77,13 +78,13 @@ def analyse(
     patch = patch._replace(noise=_checked_noise(spectrum, patch.noise, frames))
     coarse = patch.bin_width * rate_hz > 3 * FINEST_BIN_HZ and depth < MAX_DEPTH
     coarse &= box.stop - box.start > 2 * MIN_FRAMES / patch.bin_width and not bin_width
-    lobes = find_lobes(spectrum / patch.noise, frames, patch.duty, patch.column(0), not coarse)
+    final = not coarse and box.stop - box.start < MIN_UNTEXTURED_S * rate_hz
+    lobes = find_lobes(spectrum / patch.noise, frames, patch.duty, patch.column(0), final)
     stream.crowded |= not depth and len(lobes) > CROWD
-    share = 0.99 - zoom.distortion
     found: list[Piece] = []
     brief: list[Box] = []
     for low, high, lines in _signals(zoom, size, patch, spectrum - patch.noise, lobes, known):
-        for piece in (pieces := _pieces(patch, low, high, box, share)):
+        for piece in (pieces := _pieces(patch, low, high, box, zoom.distortion)):
             length, bins = piece.stop - piece.start, piece.width / patch.bin_width
             narrow = bins < ZOOM_BINS or (lines and bins < len(spectrum) / 8)
             narrow &= patch.bin_width * rate_hz > 3 * FINEST_BIN_HZ
@@ -183,15 +184,30 @@ def _signals(
     powers = np.bincount(groups, table.power * ~artefact)
     for group in np.argsort(-powers)[: np.count_nonzero(powers)].tolist():
         members = np.flatnonzero((groups == group) & ~artefact)
+        members = _unbroken(members, table.power)
         hull = lobes[members[0]].low, lobes[members[-1]].high
         # Harmonics may lie all over the band, with other signals between them.
-        members = members[slice(*occupied_bins(table.power[members], HULL_SHARE - zoom.distortion))]
+        members = members[
+            slice(*occupied_bins(table.power[members], HULL_SHARE - zoom.distortion / 2))
+        ]
         low, high = lobes[members[0]].low, lobes[members[-1]].high
         faint = snr[members].max() < SIDELOBE_SNR
         if not any(_covers(one, low, high, powers[group], faint) for one in taken):
             signals.append((low, high, 2 * table.is_line[members].sum() > len(members)))
             taken.append((*(hull if zoom.is_clipped else (low, high)), powers[group]))
     return signals
+
+
+def _unbroken(members: Integers, power: Reals) -> Integers:
+    """A signal's lobes, less those beyond a far stronger lobe of another."""
+    if members[-1] - members[0] < len(members):
+        return members
+    main, total = members[power[members].argmax()], np.append(0.0, power[members].cumsum())
+    others = np.setdiff1d(np.arange(members[0], members[-1]), members)
+    below = total[np.searchsorted(members, others)]
+    walls = others[power[others] > 5 * np.where(others < main, below, total[-1] - below)]
+    low, high = walls[walls < main].max(initial=-1), walls[walls > main].min(initial=len(power))
+    return members[(low < members) & (members < high)]
 
 
 def _covers(
@@ -210,7 +226,7 @@ def _line_power(excess: Reals, peak: int) -> float:
     return max(sum(around[2:5]) - 3 * beside, 0) if around[3] > 4 * beside else 0.0
 
 
-def _pieces(patch: Patch, low: int, high: int, box: Box, share: float = 0.99) -> list[Piece]:
+def _pieces(patch: Patch, low: int, high: int, box: Box, spurious: float = 0.0) -> list[Piece]:
     """The transmissions within some bins."""
     power, noise = patch.power[:, low:high], patch.noise[low:high]
     first, last = occupied_bins(np.maximum(power.sum(axis=0) - len(power) * noise, 0), 0.95)
@@ -226,12 +242,12 @@ def _pieces(patch: Patch, low: int, high: int, box: Box, share: float = 0.99) ->
         if levels[begin:end] @ during < count * cfar_threshold(round(cells * count), 1e-9):
             continue
         clear = cfar_threshold(max(round(patch.averaged * count), 1), 0.05) - 1
-        own_low, own_high = occupied_bins(
-            np.where(excess > clear * noise, excess, 1e-6 * noise), share
+        own_low, own_high = undistorted_bins(
+            np.where(excess > clear * noise, excess, 1e-6 * noise), spurious
         )
         total, peak = max(float(excess[own_low:own_high].sum()), 1e-30), int(excess.argmax())
-        if share < 0.98:  # the rest is the clipping's
-            reach = own_high - own_low + 2
+        if spurious > 0.01:  # the rest is the clipping's
+            reach = (own_high - own_low) // 4 + 2
             edges = max(low, low + own_low - reach), min(high, low + own_high + reach)
         pieces.append(
             Piece(

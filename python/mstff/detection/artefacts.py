@@ -1,12 +1,13 @@
 """Bursts that the receiver made: images, harmonics, key clicks and impulses."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from mstff.detection.box import Box, Piece
 from mstff.detection.burst_search import Region
-from mstff.detection.cfar import FLOOR_ERROR
+from mstff.detection.cfar import FLOOR_ERROR, moving_mean
 from mstff.detection.evidence import ARTEFACT_POWER
 from mstff.detection.stream import Stream
 from mstff.dsp.downconversion import occupied_bins
@@ -18,6 +19,7 @@ ENVELOPE_CORRELATION = 0.75, 0.95  # where a by-product is likely, and anywhere 
 SURE_ROWS = 24  # over so many, two bursts do not start and stop together by chance
 SIDELOBE_REACH = 10  # widths from a signal's centre
 MAX_SOURCES = 16
+KEYING_DEPTH = 6.0  # as a ratio; a gain step is less
 CLICK_ROWS = 3
 CLICK_TILE_ROWS = 16  # the largest tile that one click can trip
 CLICK_RIPPLE = 16.0  # as a ratio: how far a click's spectrum rises over its median
@@ -54,7 +56,7 @@ def is_artefact(
             stream.rows[around][:, grid.columns(one.low, one.high)].sum(axis=1)
             for one in (box, other)
         )
-        keyed = strong.max() > 2 * strong.min()
+        keyed = strong.max() > KEYING_DEPTH * strong.min()
         faint = (
             power < 3 * (box.high - box.low) * stream.floor.noise[grid.columns(box.low, box.low)][0]
         )
@@ -77,7 +79,7 @@ def without_by_products(pieces: list[Piece], box: Box, clipped: bool) -> list[Pi
         if not any(is_by_product(piece, source, clipped) for source in sources):
             kept.append(piece)
             whole = piece.stop - piece.start > 0.92 * (box.stop - box.start)
-            if not whole and len(sources) < MAX_SOURCES:
+            if (clipped or not whole) and len(sources) < MAX_SOURCES:
                 sources.append(piece)
     return kept
 
@@ -149,19 +151,35 @@ def is_filter_edge(stream: Stream, piece: Piece) -> bool:
     return bool(floor.max() > (1 + piece.snr) * floor.min())
 
 
-def is_impulse(stream: Stream, piece: Box, energy: float) -> bool:
-    """Whether a rise of the whole band is a few samples' doing."""
-    if piece.stop - piece.start > 4 * stream.grid.row_len:
+def is_impulse(stream: Stream, box: Box, energy: float) -> bool:
+    """Whether most of the `energy` found in a brief box is a few samples' doing."""
+    if (power := _envelope(stream, box)) is None:
         return False
-    samples = stream.samples[piece.start : piece.stop] - np.complex64(stream.dc_offset)
-    power = np.abs(samples * np.float32(stream.gain)) ** 2
     usual = np.partition(power, len(power) // 2)[len(power) // 2]
-    excess = power[power > 8 * usual].astype(float)
-    return bool(
-        len(excess)
-        and excess.sum() ** 2 < MIN_PULSE_LEN * (excess @ excess)
-        and excess.sum() > 0.3 * energy
-    )
+    peaks = power[power > 8 * usual].astype(float)
+    return bool(0.3 * energy < peaks.sum() < (MIN_PULSE_LEN * (peaks @ peaks)) ** 0.5)
+
+
+def timed(stream: Stream, piece: Piece) -> Piece:
+    """A burst that fills the band, cut closely if it is far shorter than a row, as ADS-B's are."""
+    if (power := _envelope(stream, piece)) is None:
+        return piece
+    smooth = moving_mean(power, 2 * MIN_PULSE_LEN + 1)
+    usual = np.partition(smooth, len(smooth) // 4)[len(smooth) // 4]
+    on = np.flatnonzero(smooth > usual + max(0.25 * (smooth.max() - usual), usual))
+    if not len(on):
+        return piece
+    start, stop = piece.start + int(on[0]), piece.start + int(on[-1]) + 1
+    power_while_on = piece.energy / (stop - start)
+    return replace(piece, start=start, stop=stop, power=power_while_on, slack=MIN_PULSE_LEN)
+
+
+def _envelope(stream: Stream, box: Box) -> Reals | None:
+    """The power of each sample, if the box is brief."""
+    samples = stream.samples[box.start : box.stop]
+    if not 0 < len(samples) <= 4 * stream.grid.row_len:
+        return None
+    return np.abs((samples - np.complex64(stream.dc_offset)) * np.float32(stream.gain)) ** 2
 
 
 def correlation(one: Reals, other: Reals) -> float:

@@ -18,6 +18,7 @@ MIN_PACKET_CYCLES = 60  # duration times width: less is a pulse, a dot or a syll
 PACKET_GAP = 1.5  # of a packet's length: a longer pause parts two, unless they form a train
 CORE_SHARE = 0.996  # of its power sets a region's band, which key clicks then do not widen
 MAX_GAP_S = 0.04  # the tracker bridges longer silences
+MAX_HIDDEN_BINS = 12
 MAX_REGIONS = 1000  # in one step; beyond it the strongest are kept
 
 
@@ -89,6 +90,7 @@ def find_regions(
         during, pairs = places[label - 1]
         bins = slice(2 * pairs.start, 2 * pairs.stop)
         excess = rows[during, bins].sum(axis=0) - background[bins] * (during.stop - during.start)
+        np.maximum(excess, 0, out=excess)  # a spur within it stands over the background no more
         total = max(float(excess.sum()), 1e-30)
         width = max(total / max(float(excess.max()), 1e-30), 1) / grid.bins
         span = start + during.start * grid.row_len, start + during.stop * grid.row_len
@@ -111,14 +113,25 @@ def edges(regions: list[Region]) -> tuple[Reals, ...]:
     return tuple(table.T[:, :, None])
 
 
-def merged(regions: list[Region], grid: Grid) -> list[Region]:
-    """Join regions that share a band and follow closely, until none do."""
+def merged(regions: list[Region], grid: Grid, hidden: Flags) -> list[Region]:
+    """Join regions that share a band and follow closely, until none do.
+
+    They join across a few `hidden` bins, where a spur or the DC spike outshines them.
+    """
+    blind = np.append(0, hidden.cumsum())
     while len(regions) > 1:
         start, stop, low, high, gap = edges(regions)
         silence = np.maximum(start, start.T) - np.minimum(stop, stop.T)
         shared = np.minimum(high, high.T) - np.maximum(low, low.T)
         narrower, wider = (pick(high - low, (high - low).T) for pick in (np.minimum, np.maximum))
-        needed = np.where(silence < 0, -2.5 / grid.bins, np.maximum(narrower / 2, wider / 6))
+        first, last = (
+            blind[((edge + 0.5) * grid.bins + 1).astype(int).clip(0, grid.bins)]
+            for edge in (low, high)
+        )
+        between = (np.maximum(first, first.T) - np.minimum(last, last.T)).clip(0, MAX_HIDDEN_BINS)
+        needed = np.where(
+            silence < 0, -(2.5 + between) / grid.bins, np.maximum(narrower / 2, wider / 6)
+        )
         count = len(regions)
         regions = joined(regions, (silence <= np.minimum(gap, gap.T)) & (shared >= needed))
         if len(regions) == count:

@@ -11,6 +11,7 @@ from mstff.detection.artefacts import (
     is_click,
     is_fluctuation,
     is_impulse,
+    timed,
 )
 from mstff.detection.box import Box, Piece
 from mstff.detection.burst_search import (
@@ -73,7 +74,11 @@ class Bursts:
         fresh = [region for region in fresh if not is_click(stream, region)]
         for begin, end in ((runs(gains > MIN_FULL_BAND_RISE) + first) * grid.row_len).tolist():
             self._rises.append(Region(begin, end, -0.5, 0.5, 1.0, grid.row_len))
-        self.open = merged(self.open + fresh, grid) if fresh else self.open
+        self.open = (
+            merged(self.open + fresh, grid, background > 4 * stream.floor.noise)
+            if fresh
+            else self.open
+        )
         closed = self._closed(ending)
         others: list[tuple[Box, float]] = [(one, one.power) for one in self.open + closed]
         others += [(track.box, track.latest.power) for track in tracks if closed]
@@ -183,7 +188,7 @@ class Bursts:
 
     def _full_band_bursts(self, ending: bool) -> list[Piece]:
         stream, pieces = self._stream, []
-        rises, self._rises = merged(self._rises, stream.grid), []
+        rises, self._rises = merged(self._rises, stream.grid, np.zeros(stream.grid.bins, bool)), []
         longest = min(MAX_FULL_BAND_S * stream.grid.rate_hz, stream.grid.span_len / 2)
         for rise in rises:
             rise.stop = min(rise.stop, stream.now)
@@ -198,6 +203,6 @@ class Bursts:
             elif rise.stop - rise.start < longest and rise.start >= stream.samples.start:
                 piece = full_band_rise(stream, rise)
                 if piece and not is_impulse(stream, piece, piece.energy):
-                    pieces.append(piece)
+                    pieces.append(timed(stream, piece))
                     self.settled.append(rise)
         return pieces

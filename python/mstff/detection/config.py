@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from mstff.errors import InputError
 
 MAX_HANG_S = 60.0
+SLOW_RATE_HZ = 1e5  # up to which a band holds little but narrow signals
 MAX_SPAN_LEN = 1 << 23  # samples; the history holds about two spans, so this bounds memory
 
 
@@ -71,6 +72,11 @@ class Grid:
     def span_len(self) -> int:
         """Samples from one steady search to the next: at most a second, unless that is few."""
         return max(int(min(self.rate_hz, MAX_SPAN_LEN) / self.step_len), 3) * self.step_len
+
+    @property
+    def overlap_len(self) -> int:
+        """Samples that a steady search looks back over, beyond its span. Slow signals need more."""
+        return 2 * self.span_len if self.rate_hz <= SLOW_RATE_HZ else self.span_len // 2
 
     def rows(self, start: int, stop: int) -> slice:
         """The rows that hold these samples."""

@@ -39,7 +39,9 @@ class Detector:
         self._begin()
 
     def _begin(self) -> None:
-        self._samples = HistoryBuffer(np.complex64, capacity=2 * self._grid.span_len)
+        self._samples = HistoryBuffer(
+            np.complex64, capacity=3 * self._grid.span_len // 2 + self._grid.overlap_len
+        )
         self._search: Search | None = None
         self._gain, self._searched = 0.0, 0
 

@@ -100,18 +100,36 @@ def relate(lobes: Lobes, patches: Iterable[Patch], rate_hz: float, clipped: bool
         apart = gap + 1e-12 > LEAKAGE_BINS * patch.bin_width * (number > 0)
         sure &= apart | (level < 0)
         follows |= weaker & (sure & (level > needed) | tilted & apart & (tilt > needed))
-        same |= sure & (level < -np.where(near, TURN_CORRELATION, PART_CORRELATION)) & ~weaker & ~weaker.T
-        same |= sure & near & (level > PART_CORRELATION) & ~weaker & ~weaker.T
+        same |= (
+            sure
+            & (level < -np.where(near, TURN_CORRELATION, PART_CORRELATION))
+            & ~weaker
+            & ~weaker.T
+        )
+        same |= (
+            sure & (touching | (2 * gap < width)) & (level > PART_CORRELATION) & ~weaker & ~weaker.T
+        )
         same |= valid & apart & speech & (level > SPEECH_CORRELATION) & (z_score > SPEECH_Z_SCORE)
         same |= valid & abutting & (level < 0) & (z_score > ABUTTING_Z_SCORE)
         _tones(changes, frames, usable, same)
         alike = np.maximum(alike, level * sure)
-    _sideband_pairs(lobes, alike, touching, same, AUDIO_HZ / rate_hz)
-    same |= follows & near
-    groups = components(same)
+    belongs = _sideband_pairs(lobes, alike, touching, same, AUDIO_HZ / rate_hz)
+    groups = _attached(lobes, components(same), belongs | follows & near)
     follower = (follows & (groups[:, None] != groups)).any(axis=1)
     followed = np.bincount(groups, lobes.power * follower) > np.bincount(groups, lobes.power) / 4
     return Kinship(groups, followed[groups])
+
+
+def _attached(lobes: Lobes, groups: Integers, belongs: Flags) -> Integers:
+    """Give each group to the one stronger group that claims it best, and never to two."""
+    power = np.bincount(groups, lobes.power)[groups]
+    weak, strong = np.nonzero(belongs & (power[:, None] < power))
+    pull = power[strong] / (lobes.peak[weak] - lobes.peak[strong]) ** 2
+    parents, order = np.arange(len(groups)), np.argsort(pull)
+    parents[groups[weak[order]]] = groups[strong[order]]
+    while (parents[parents] != parents).any():
+        parents = parents[parents]
+    return parents[groups]
 
 
 def _traces(lobes: Lobes, patch: Patch) -> tuple[Reals, Reals, Flags]:
@@ -156,7 +174,7 @@ def _tones(changes: Reals, frames: Reals, usable: Flags, same: Flags) -> None:
     covariance = changes[places] @ changes[places].T
     own = covariance.diagonal() + 1e-300
     blocks = np.pad(covariance.cumsum(0).cumsum(1), (1, 0))
-    sums, ends = blocks.diagonal(), np.append(0, own.cumsum())
+    sums, ends = blocks.diagonal(), np.append(0.0, own.cumsum())
     kept = (sums[:, None] + sums - 2 * blocks) / (np.abs(ends - ends[:, None]) + 1e-300)
     index = np.arange(len(sums))
     lengths = index - index[:, None]
@@ -184,11 +202,14 @@ def _tones(changes: Reals, frames: Reals, usable: Flags, same: Flags) -> None:
         same[places[tones[:-1][linked]], places[tones[1:][linked]]] = True
 
 
-def _sideband_pairs(lobes: Lobes, correlation: Reals, touching: Flags, same: Flags, audio: float) -> None:
+def _sideband_pairs(
+    lobes: Lobes, correlation: Reals, touching: Flags, same: Flags, audio: float
+) -> Flags:
     """Two lobes that rise and fall together belong to a stronger signal midway between them."""
     lower, upper = np.nonzero(np.triu(correlation > SIDEBAND_CORRELATION))
+    belongs = np.zeros_like(same)
     if not len(lower):
-        return
+        return belongs
     groups, middles = components(same), (lobes.low + lobes.high) / 2
     power = np.bincount(groups, lobes.power)[groups]
     centers = np.bincount(groups, lobes.power * middles)[groups] / power
@@ -207,7 +228,8 @@ def _sideband_pairs(lobes: Lobes, correlation: Reals, touching: Flags, same: Fla
     moments = lobes.power * ((middles - centers) ** 2 + (lobes.high - lobes.low) ** 2 / 12)
     spread = np.sqrt(np.bincount(groups, moments)[groups] / power)
     sure &= reach < SIDELOBE_SPREADS * spread[centre] + audio
-    same[lower[sure], centre[sure]] = same[upper[sure], centre[sure]] = True
+    belongs[lower[sure], centre[sure]] = belongs[upper[sure], centre[sure]] = True
+    return belongs
 
 
 def _coherent(products: np.ndarray) -> Flags:

@@ -41,7 +41,9 @@ def quiet_blocks(rows: Reals, clipped: Flags) -> Integers:
         return np.zeros((1, 1), int)
     blocks = min(BLOCKS, len(usable))
     depth = min(ROWS_PER_BLOCK, len(usable) // blocks)
-    return usable[np.linspace(0, len(usable) - depth, blocks).astype(int)[:, None] + range(depth)]
+    # Uneven steps, which cannot keep pace with a TDMA frame.
+    places = (np.arange(blocks) + np.arange(blocks) ** 2 * 0.618 % 1) / blocks
+    return usable[(places * (len(usable) - depth + 1)).astype(int)[:, None] + range(depth)]
 
 
 def noise_floor(means: Reals, frames: int) -> Floor:
@@ -56,7 +58,8 @@ def noise_floor(means: Reals, frames: int) -> Floor:
         ordered[rank] / _order_bias(rank, blocks, frames) for rank in (blocks // 4, blocks // 16)
     )
     # The lowest scatters more, so it counts only where a signal is seldom off.
-    seldom_off = ndimage.median_filter(usual / (lowest + 1e-300), 9) > RIPPLE
+    ratio = usual / (lowest + 1e-300)
+    seldom_off = (ndimage.median_filter(ratio, 9) > RIPPLE) | (ratio > RIPPLE**2)
     steady = np.where(
         seldom_off, np.minimum(usual, 1.2 * ndimage.maximum_filter1d(lowest, 3)), usual
     )

@@ -47,7 +47,13 @@ class FullBandHypothesis:
             first = max(self.start, stream.samples.start)
             whole = Cut(stream.channeliser.cut(WHOLE_BAND, first, stop), WHOLE_BAND, first)
         explained = sum(max(box.shared_len(piece), 0) * power for box, power in signals)
-        share = explained / (self._energy + 1e-300)
+        wide = any(
+            2 * box.shared_band(piece) > high - low
+            and 2 * box.shared_len(piece) > stop - self.start
+            for box, power in signals
+            if power
+        )
+        share = wide or explained / (self._energy + 1e-300)
         found = Candidate(
             self._track,
             not self.start,

@@ -7,7 +7,7 @@ import numpy as np
 from mstff.detection.box import LINE_BINS, Piece
 from mstff.detection.evidence import Kinship, Lobes
 from mstff.detection.timing import OTHER_RADIO
-from mstff.detection.tracker import Track
+from mstff.detection.tracker import MIN_CHANNELS, Track
 
 
 class Known:
@@ -36,6 +36,8 @@ class Known:
         middles = (lobes.low + lobes.high) / 2
         owners = np.searchsorted(self._low, middles) - 1
         if owners.min() < 0 or (middles > self._high[owners]).any():
+            return None
+        if np.bincount(owners).max() >= MIN_CHANNELS:  # they may have been taken for one by mistake
             return None
         return Kinship(owners, np.zeros(len(owners), bool))
 

@@ -89,7 +89,7 @@ def _with_guard_bands(levels: Reals, cuts: list[int], valleys: set[int]) -> list
         place = bisect(cuts, valley)
         sides = levels[cuts[place - 1] : valley], levels[valley : cuts[place]]
         if (width := min(map(len, sides))) > 2 * TEXTURE_BINS:
-            bottom = levels[valley - width // 32 - 1 : valley + width // 32 + 2].mean()
+            bottom = levels[valley - width // 12 - 1 : valley + width // 12 + 2].mean()
             if min(np.sort(side)[len(side) // 2] for side in sides) > GUARD_DEPTH * bottom:
                 cuts.insert(place, valley)
     return cuts
@@ -163,8 +163,8 @@ def _without_notches(lobes: list[Lobe], levels: Reals, dc_bin: float) -> list[Lo
         if lobe.low - last.high < limit >= 1:
             side = narrower // 2
             left, right = levels[last.high - side : last.high], levels[lobe.low : lobe.low + side]
-            edge = min(left.sum(), right.sum()) / side / 3
-            low = np.count_nonzero(left < edge) + np.count_nonzero(right < edge)
+            edge, width = min(left.sum(), right.sum()) / side / 3, side // 24 | 1
+            low = sum(np.count_nonzero(moving_mean(one, width) < edge) for one in (left, right))
             if low + lobe.low - last.high <= limit:
                 kept[-1] = last._replace(high=lobe.high)
                 continue

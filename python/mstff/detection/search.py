@@ -25,13 +25,29 @@ from mstff.dsp.types import Reals
 
 STEADY_FRAMES = 48, 128  # long FFTs in a steady search: of a fast stream, and of a slow one
 FAST_RATE_HZ = 4e6
-MIN_CYCLES = 250  # duration times width: a piece with fewer is hardly more than a tone
-NARROW_MARGIN_DB, SPUR_MARGIN_DB = (
-    11,
-    14,
-)  # over the threshold, since receivers abound in faint tones
+MIN_CYCLES = 450  # duration times width: a piece with fewer is hardly more than a tone
+NARROW_MARGIN_DB, SPUR_MARGIN_DB = 11, 19  # over the threshold: if modulated, and if bare
+MAX_SPUR_WIDTH = 0.004  # of the band
+MIN_JUDGED_S, BRIEF_MARGIN_DB = 0.2, 20  # in less time, a narrow signal cannot be told from a spur
+DISTINCT_SNR = 8.0  # as a ratio; busy resource blocks of OFDM stand out less
 SILENT = 0.1  # of a steady signal's power: with less in its band, it may have ended
 DC_WIDTH_HZ = 150  # what is narrower, and at 0 Hz, is the receiver's own offset drifting
+
+
+def _tone_margin_db(piece: Piece, rate_hz: float) -> float:
+    """How far over the threshold a piece must be. Receivers abound in faint spurs."""
+    length = piece.stop - piece.start
+    few_cycles = piece.width * length < MIN_CYCLES and piece.width < MAX_SPUR_WIDTH
+    if piece.resolved and not few_cycles and (piece.line_share < 0.8 or piece.snr > 30):
+        return 0
+    if length < MIN_JUDGED_S * rate_hz:
+        return BRIEF_MARGIN_DB
+    return NARROW_MARGIN_DB if piece.keyed or piece.line_share < 0.8 else SPUR_MARGIN_DB
+
+
+def _own_power(piece: Piece) -> float:
+    """0 for what may be a mere part of a signal that fills the band."""
+    return 0.0 if piece.suspect or (piece.snr < DISTINCT_SNR and piece.width < 0.3) else piece.power
 
 
 class Search:
@@ -49,23 +65,25 @@ class Search:
         self._reporter = Reporter(stream, keep_samples, every_snippet)
         self._full_band = FullBandHypothesis(stream, next(numbers), keep_samples)
         self._ended: list[tuple[Box, float]] = []  # recent tracks, with their powers
-        self._bursts_found: list[Piece] = []  # whose by-products the steady search may find
-        self._searched = 0  # the steady search has seen the stream up to here
+        self._sources: list[Piece] = []  # whose by-products the steady search may find
 
     def step(self, peak: float, ending: bool) -> list[Candidate]:
         """Search the stream's new samples, whose largest part is `peak`."""
         stream, tracker = self._stream, self._tracker
         rows = stream.advance(peak)
-        if ending and not self._searched:
+        if ending and not tracker.searched:
             stream.estimate_floor()
         spectrum = rows.sum(axis=0, dtype=float)
         middle = stream.grid.bins // 2
         energy = spectrum.sum() - spectrum[middle - 1 : middle + 2].sum()  # less the DC spike
         self._full_band.note(energy * stream.grid.row_len / stream.grid.bins)
+        waiting = len(self._bursts.deferred)
         for piece in self._bursts.step(rows, tracker.tracks, ending):
             self._add(piece, steady=False)
-            self._bursts_found.append(piece)
-        if ending or stream.now - self._searched >= stream.grid.span_len:
+            self._sources.append(piece)
+        for region in self._bursts.deferred[waiting:]:
+            tracker.bridge(region, region.power)
+        if ending or stream.now - tracker.searched >= stream.grid.span_len:
             return self._steady_step(ending)
         self._check_silent(spectrum / len(rows))
         return self._report(self._expired(), final=True)
@@ -83,10 +101,7 @@ class Search:
             and not self._tracker.overlapping(piece)
         ):
             return
-        narrow = piece.width * (piece.stop - piece.start) < MIN_CYCLES or not piece.resolved
-        margin_db = (
-            0 if not (steady and narrow) else NARROW_MARGIN_DB if piece.keyed else SPUR_MARGIN_DB
-        )
+        margin_db = _tone_margin_db(piece, rate_hz) if steady else 0
         if piece.snr < 10 ** ((self._config.threshold_db + margin_db) / 10):
             return
         if not piece.suspect and (
@@ -106,33 +121,35 @@ class Search:
 
     def _steady_step(self, ending: bool) -> list[Candidate]:
         stream, tracker, bursts, grid = self._stream, self._tracker, self._bursts, self._stream.grid
-        young = stream.now - grid.span_len // 2
-        bursts.hand_over(young)
+        bursts.hand_over(stream.now - grid.span_len // 2)
+        young = stream.now - grid.overlap_len  # the next search starts here
         window = Box(
-            max(self._searched - grid.span_len // 2, stream.samples.start), stream.now, -0.5, 0.5
+            max(tracker.searched - grid.overlap_len, stream.samples.start), stream.now, -0.5, 0.5
         )
         erased = bursts.settled + [bursts.outline(region) for region in bursts.open]
         frames = STEADY_FRAMES[0] if grid.rate_hz > FAST_RATE_HZ else STEADY_FRAMES[1]
         pieces = analyse(stream, window, 0, erased, Known(tracker.tracks), frames)
-        sources = sorted(self._bursts_found, key=lambda one: -one.energy)[:MAX_SOURCES]
+        sources = sorted(self._sources, key=lambda one: -one.energy)[:MAX_SOURCES]
         sources = [replace(one, start=max(one.start, window.start)) for one in sources]
-        self._bursts_found = [one for one in self._bursts_found if one.stop > young]
+        self._sources = [one for one in self._sources if one.stop > young]
         start, stop, low, high = (
             np.array([(b.start, b.stop, b.low, b.high) for b in erased]).reshape(-1, 4).T
         )
+        tracker.searched = stream.now
+        tracker.split(pieces)
         for piece in sorted(pieces, key=lambda one: -one.energy):
             within = (start - piece.slack <= piece.start) & (piece.stop <= stop + piece.slack)
             if (within & (low <= piece.center) & (piece.center <= high)).any():
                 continue
             if not any(is_by_product(piece, one, stream.is_clipped(one)) for one in sources):
                 self._add(piece, steady=True)
-        signals = self._ended + [
-            (track.box, track.latest.power) for track in tracker.tracks if not track.latest.suspect
-        ]
+        signals = self._ended + [(track.box, _own_power(track.latest)) for track in tracker.tracks]
         signals += [(region, region.power) for region in bursts.open]
-        self._searched = stream.now
         self._reporter.crowd = max(sum(track.steady for track in tracker.tracks), 1)
-        found = self._report(list(tracker.tracks) if ending else self._expired(), final=True)
+        ended = list(tracker.tracks) if ending else self._expired()
+        found = self._report(ended, final=True)
+        found += [one for track in tracker.disproved for one in self._reporter.report(track, True)]
+        tracker.disproved = []
         found += self._report(
             [track for track in tracker.tracks if self._is_long(track)], final=False
         )
@@ -171,7 +188,7 @@ class Search:
             np.rint((center + side * width / 2 + 0.5) * grid.bins).astype(int) for side in (-1, 1)
         )
         first, last = first.clip(0, grid.bins - 1), last.clip(0, grid.bins - 1) + 1
-        total = np.append(0, (spectrum - stream.floor.noise).cumsum()) / grid.bins
+        total = np.append(0.0, (spectrum - stream.floor.noise).cumsum()) / grid.bins
         visible = power > 2 * noise * (last - first) / grid.bins
         silent = visible & (total[last] - total[first] < SILENT * power)
         for track, is_silent in zip(tracks, silent.tolist(), strict=True):
@@ -188,13 +205,18 @@ class Search:
         tracker, expired = self._tracker, []
         pending = self._bursts.open + self._bursts.deferred
         for track in tracker.tracks:
-            searched = max(self._searched, track.searched) if track.steady else self._stream.now
+            searched = max(tracker.searched, track.searched) if track.steady else self._stream.now
             if (
                 track.box.stop > searched
                 or tracker.deadline(track) + track.latest.slack >= searched
             ):
                 continue
-            limit, center = track.box.stop + tracker.hang(track), track.latest.center
+            limit, center = (
+                tracker.deadline(track)
+                if track.pieces > 1
+                else track.box.stop + tracker.hang(track),
+                track.latest.center,
+            )
             if not any(
                 track.box.stop < r.stop and r.start <= limit and r.low <= center <= r.high
                 for r in pending
@@ -214,9 +236,10 @@ class Search:
             box, piece = track.box, track.latest
             if final:
                 self._tracker.tracks.remove(track)
-                self._ended.append((box, piece.power * (not piece.suspect)))
+                self._ended.append((box, _own_power(piece)))
                 if track.steady:
                     self._bursts.settled.append(padded(box, stream, piece.slack, 0))
+                    self._sources.append(replace(piece, start=box.start, stop=box.stop))
             large = box.stop - box.start >= config.min_duration_s * stream.grid.rate_hz
             large &= piece.width * stream.grid.rate_hz >= config.min_bandwidth_hz
             if not (large or track.records):

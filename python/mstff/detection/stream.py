@@ -12,6 +12,7 @@ from mstff.dsp.types import Flags, Reals, Samples
 
 CLIPPED_SHARE = 0.08  # of I and Q at the peak; an unclipped tone has 3% there
 DC_REACH = 6  # bins on either side of 0 Hz, which must be quiet for the DC offset to be measured
+GAIN_REACH_S = 0.006  # a rise of the whole band that is briefer is a pulse
 FLOOR_STEPS = 5  # steps between two estimates of the floor, once a few have been seen
 
 
@@ -80,17 +81,19 @@ class Stream:
         return float(gains.sum()) / len(gains) if len(gains) else 1.0
 
     def gains_at(self, times: Reals) -> Reals:
-        """The receiver's gain at some positions, against the present floor. Clicks do not count."""
+        """The receiver's gain at some positions, against the present floor. Pulses do not count."""
         rows = self.rows[0 : self.rows.stop]
-        places = (times[:, None] // self.grid.row_len).astype(int) - self.rows.start + [-3, 0, 3]
+        reach = max(round(GAIN_REACH_S * self.grid.rate_hz / self.grid.row_len), 4)
+        around = np.array([-reach, -reach * 3 // 7, 0, reach * 2 // 7, reach])
+        places = (times[:, None] // self.grid.row_len).astype(int) - self.rows.start + around
         chosen = rows[places.clip(0, len(rows) - 1).ravel()]
         gains, _ = row_gains(chosen, self.floor, self.grid.frames_per_row)
-        return np.sort(gains.reshape(-1, 3))[:, 1]
+        return np.sort(gains.reshape(-1, len(around)))[:, 1]
 
     def is_clipped(self, box: Box) -> bool:
-        """Whether the receiver saturated during a tenth or more of a box."""
+        """Whether the receiver saturated during a thirtieth or more of a box."""
         flags = self.clipped[self.grid.rows(box.start, box.stop)]
-        return 10 * np.count_nonzero(flags) > len(flags)
+        return 30 * np.count_nonzero(flags) > len(flags)
 
     def forget_before(self, position: int) -> None:
         row = position // self.grid.row_len

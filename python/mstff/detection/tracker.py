@@ -1,6 +1,7 @@
 """Join pieces into transmissions: one track for each."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
@@ -17,8 +18,10 @@ MORSE_WIDTH_HZ = 150  # and so may any this narrow, since long FFTs blur its key
 PAUSE_S = 1.5  # between their words
 REPEAT_GAP_S = 0.12  # between the repeats of a remote
 OOK_CARRIER = 0.3  # of the power, in one line
+MIN_REPEATED_S = 0.015  # shorter packets come by the hundred, and are alike by chance
 MAX_FRAME_S = 0.0625  # of a TDMA train
 TRAIN_LEVEL, TRAIN_WIDTH, TRAIN_TIMING = 1.35, 1.2, 0.01  # how alike its bursts are, as ratios
+MIN_CHANNELS = 3  # level signals within one track show that it is not one
 OTHER_WIDTH = 1.7  # as a ratio: steady stretches that differ more come from two radios
 FADING = 30.0  # as a ratio (15 dB): how far a keyed signal's level may move in a pause
 
@@ -50,6 +53,8 @@ class Tracker:
     def __init__(self, rate_hz: float, hang_s: float | None, numbers: Iterator[int]) -> None:
         self._rate_hz, self._hang_s, self._numbers = rate_hz, hang_s, numbers
         self.tracks: list[Track] = []
+        self.disproved: list[Track] = []  # each still owes its final record
+        self.searched = 0  # the steady search has seen the stream up to here
 
     def is_conversational(self, piece: Piece) -> bool:
         """Whether it may be speech or Morse, which come in fragments with long pauses."""
@@ -75,12 +80,19 @@ class Tracker:
             pause = min(pause, PACKET_GAP * length)
         return max(pause, 2.5 * track.period)
 
+    def _repeat_gap(self, track: Track) -> float:
+        """The samples within which a packet that is just like the last one is its repeat."""
+        length = track.latest.stop - track.latest.start
+        if self._hang_s is not None or length < MIN_REPEATED_S * self._rate_hz:
+            return 0
+        return min(length, REPEAT_GAP_S * self._rate_hz)
+
     def deadline(self, track: Track) -> float:
         """The position at which a silent track has ended. A short burst may yet start a train."""
         frame = MAX_FRAME_S * self._rate_hz
         lone = track.pieces == 1 and track.box.stop - track.box.start < frame
         wait = 2 * frame if lone and self._hang_s is None else 0
-        return track.box.stop + max(self.hang(track), wait)
+        return track.box.stop + max(self.hang(track), wait, self._repeat_gap(track))
 
     def overlapping(self, piece: Piece) -> list[Track]:
         """The tracks that hold the piece's centre, or whose centre it holds."""
@@ -97,12 +109,13 @@ class Tracker:
         if piece.width * self._rate_hz < VOICE_WIDTH_HZ:
             near += [t for t in self.tracks if t not in near and self._one_voice(t, piece)]
         apart = [t for t in near if t.records and t.steady and t.box.shared_len(piece) > 0]
-        if len(apart) > 1 and not all(self._one_voice(track, piece) for track in apart):
-            if 3 * sum(track.latest.power for track in apart) > piece.power:
-                for track in apart:  # they have shown that they are separate; one look does not undo it
-                    track.box.stop = max(track.box.stop, piece.stop)
-                return
-        own = [track for track in near if self._continues(track, piece)] or self._train(near, piece)
+        explained = len(apart) > 1 and 3 * sum(one.latest.power for one in apart) > piece.power
+        if explained and not all(self._one_voice(track, piece) for track in apart):
+            for track in apart:  # they have shown that they are separate, and stay so
+                track.box.stop = max(track.box.stop, piece.stop)
+            return
+        own = [t for t in near if self._continues(t, piece) and not _interrupted(t, piece, near)]
+        own = own or self._train(near, piece)
         if not own:
             box = Box(piece.start, piece.stop, piece.low, piece.high)
             number = next(self._numbers)
@@ -116,6 +129,30 @@ class Tracker:
                 self.tracks.remove(other)
         self._extend(track, piece, steady)
 
+    def bridge(self, box: Box, power: float) -> None:
+        """Carry a track on over a box in its band that could not be taken apart."""
+        for track in self.tracks:
+            alike = 1 / OTHER_RADIO**2 < power / track.latest.power < OTHER_RADIO
+            if alike and box.low < track.latest.center < box.high and track.pieces > 2:
+                follows = 0 < box.start - track.box.stop < self.hang(track)
+                track.box.stop = box.stop if follows else track.box.stop
+
+    def _is_channel(self, piece: Piece) -> bool:
+        """Whether it is too level, for too long, to be a part of a voice."""
+        narrow = piece.width * self._rate_hz < 2 * MORSE_WIDTH_HZ
+        return narrow and not piece.keyed and piece.stop - piece.start > 0.9 * self._rate_hz
+
+    def split(self, pieces: list[Piece]) -> None:
+        """End each track that these pieces, of one search, show to be several signals."""
+        inside = defaultdict(list)
+        for piece in filter(self._is_channel, pieces):
+            for track in self.overlapping(piece):
+                inside[track] += [piece] * (track.latest.width > 2.5 * piece.width)
+        for track, channels in inside.items():
+            if len(channels) >= MIN_CHANNELS:
+                self.tracks.remove(track)
+                self.disproved += [track] * bool(track.records)
+
     def _one_voice(self, track: Track, piece: Piece) -> bool:
         """Whether both may be formants: a voice moves among them from syllable to syllable."""
         box, pair = track.box, (track.latest, piece)
@@ -124,15 +161,21 @@ class Tracker:
         spoken &= max(pair, key=lambda one: one.width).line_share < 0.6
         wide = max(box.high - box.low, piece.width) * self._rate_hz > 2 * MORSE_WIDTH_HZ
         close = -box.shared_band(piece) * self._rate_hz < FORMANT_GAP_HZ
+        spoken &= not self._is_channel(piece)
         return spoken and wide and close and span_hz < VOICE_WIDTH_HZ
 
     def _extend(self, track: Track, piece: Piece, steady: bool) -> None:
         box, latest = track.box, track.latest
         track.pieces += 1
         track.steady |= steady
-        start, box.stop = min(box.start, piece.start), max(box.stop, piece.stop)
-        if not track.records:
-            box.start = track.reported = start
+        # A coarser look, or a faint scrap, does not move the ends that a finer one found.
+        blur = piece.slack if piece.slack > 2 * latest.slack and not track.records else 0
+        start = piece.start if piece.start < box.start - blur else box.start
+        faint = piece.power * FADING < latest.power and not self.is_conversational(latest)
+        if piece.stop > box.stop + blur and not (faint and piece.start < box.stop):
+            box.stop = piece.stop
+        if not track.records and piece.power * FADING > latest.power:
+            box.start = track.reported = min(box.start, start)
         # A sidelobe, or a scrap of the signal, says when it is on but not what it is like.
         stale = piece.start - latest.stop > -piece.slack and piece.power * FADING > latest.power
         if self._one_voice(track, piece):
@@ -163,8 +206,12 @@ class Tracker:
     def _continues(self, track: Track, piece: Piece) -> bool:
         latest = track.latest
         gap, level = -track.box.shared_len(piece), piece.power / latest.power
-        if latest.suspect != piece.suspect or gap > self.hang(track) + piece.slack:
+        if track.steady and gap > 0:  # only the time that the steady search has seen was silent
+            gap = max(min(gap, max(self.searched, track.searched) - track.box.stop), 1)
+        if latest.suspect != piece.suspect:
             return False
+        if gap > self.hang(track) + piece.slack:
+            return gap < self._repeat_gap(track) and _twins(latest, piece)
         if gap < -2 * max(piece.slack, latest.slack) or (gap <= 0 and track.steady):
             # At the same time: the same signal, unless one is a burst over a narrow, steady other.
             wider, narrower = sorted([piece, latest], key=lambda one: -one.width)
@@ -213,6 +260,15 @@ class Tracker:
                     first.period = second.period = period
                     return [first, second]
         return []
+
+
+def _interrupted(track: Track, piece: Piece, others: list[Track]) -> bool:
+    """Whether a far stronger signal came and went between a track and a piece."""
+    return any(
+        track.box.stop <= other.box.start < other.box.stop <= piece.start
+        and other.latest.power > FADING * piece.power
+        for other in others
+    )
 
 
 def _twins(one: Piece, other: Piece) -> bool:

@@ -16,7 +16,7 @@ from mstff.dsp.types import Reals, Samples
 Frequency = TypeVar("Frequency", float, np.ndarray)
 
 MIN_BINS = 16
-MIN_LEVELLED_S = 0.1  # over so long a box, the receiver's gain may change
+MIN_LEVELLED_S = 0.3  # over so long a box, the receiver's gain may change
 MAX_OVERLAP = 2.5  # Blackman-Harris frames that overlap more add nothing new
 
 
@@ -101,7 +101,7 @@ class Zoom:
         power = np.square(spectra.real)
         power += np.square(spectra.imag)
         gain = self._stream.mean_gain(box.start, box.stop)
-        if erase and box.stop - box.start > MIN_LEVELLED_S * self._stream.grid.rate_hz:
+        if erase and box.stop - box.start > MIN_LEVELLED_S * self.rate_hz and not self.is_clipped:
             gains = self._stream.gains_at(times)
             if (gain := float(gains.mean())) > 1:
                 power *= (gain / gains[:, None]).astype(np.float32)

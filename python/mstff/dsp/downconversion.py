@@ -93,7 +93,7 @@ def distortion(samples: Samples) -> float:
     """The share of power in harmonics, if these samples are a tone that hit the rails."""
     parts = np.abs(samples[:: len(samples) // 4096 | 1].copy().view(np.float32))
     peak = parts.max(initial=0)
-    railed = (parts >= 0.98 * peak).sum() / max((parts >= 0.25 * peak).sum(), 1)
+    railed = (parts >= 0.98 * peak).sum() / max((parts >= 0.7 * peak).sum(), 1)
     # A sine that is clipped from this phase on, by its Fourier series.
     knee = np.pi / 2 * max(1 - railed, 1e-3)
     fundamental = 2 / np.pi**2 * (knee + np.sin(2 * knee) / 2) ** 2
@@ -121,10 +121,8 @@ def _occupied(excess: Reals, spurious: float) -> tuple[int, int, float]:
     signal = real.repeat(group)[: len(excess)] * excess
     low, high = occupied_bins(signal, 0.99)
     if spurious > 0.01:
-        own_low, own_high = occupied_bins(signal, 0.99 - spurious)
-        width = int(np.clip(1.4 * (own_high - own_low), (high - low) / 3 + 1, high - low))
-        low = int(np.clip((own_low + own_high - width) // 2, low, high - width))
-        return low, low + width, width
+        low, high = undistorted_bins(signal, spurious)
+        return low, high, high - low
     strong = np.sort(coarse[real])
     if len(strong) <= 4:
         return low, high, high - low
@@ -140,6 +138,17 @@ def occupied_bins(power: Reals, share: float) -> tuple[int, int]:
     half = float(total[-1]) / 2
     low, high = total.searchsorted((half * (1 - share), half * (1 + share))).tolist()
     return low, high + 1
+
+
+def undistorted_bins(power: Reals, spurious: float) -> tuple[int, int]:
+    """The bins of the 99% bandwidth, less a `spurious` share of the power that clipping made."""
+    low, high = occupied_bins(power, 0.99)
+    if spurious <= 0.01:
+        return low, high
+    own_low, own_high = occupied_bins(power, 0.99 - spurious)
+    width = int(min(max(1.4 * (own_high - own_low), (high - low) / 3 + 1), high - low))
+    low = min(max((own_low + own_high - width) // 2, low), high - width)
+    return low, low + width
 
 
 def _extract(

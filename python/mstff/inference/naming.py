@@ -83,7 +83,8 @@ class Namer:
                 and where.track != self._filler.track
             ):
                 return []
-            if said.verdict.family == "OFDM":
+            longest = not self._filler or 2 * where.duration_s > self._filler.duration_s
+            if said.verdict.family == "OFDM" and (longest or where.start_s > self._filler_stop_s):
                 self._filler = where
         elif earlier:  # the signal ended with the last piece
             said, where = (
@@ -97,14 +98,21 @@ class Namer:
             return []
         return [said.onto(record) for record in self._ids.enter(where, said.verdict)]
 
+    @property
+    def _filler_stop_s(self) -> float:
+        """If it goes on, that is after its next piece."""
+        filler = self._filler
+        return filler.start_s + filler.duration_s * (1 if filler.final else 2.5) if filler else 0.0
+
     def _is_texture(self, where: Detection, said: Description) -> bool:
         """Whether it is a pilot or a busy resource block of the OFDM signal that fills the band."""
         filler = self._filler
         if not filler or (said.verdict.family != "OFDM" and (said.symbol_rate_hz or said.protocol)):
             return False
-        stop_s = filler.start_s + filler.duration_s * (1 if filler.final else 2.5)
         inside = abs(where.center_hz - filler.center_hz) < filler.bandwidth_hz / 2
-        return inside and filler.start_s <= where.start_s + where.duration_s / 2 <= stop_s
+        return (
+            inside and filler.start_s <= where.start_s + where.duration_s / 2 <= self._filler_stop_s
+        )
 
 
 def is_convincing(said: Description) -> bool:
