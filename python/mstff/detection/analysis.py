@@ -71,7 +71,10 @@ def analyse(
     rate_hz, zoom = stream.grid.rate_hz, Zoom(stream, box, erased)
     if len(zoom) < 2 * MIN_BINS:
         return []
-    size = zoom.size_for(max(bin_width, FINEST_BIN_HZ / rate_hz), MIN_FRAMES, 1 << 15)
+    is_narrow = depth and (box.high - box.low) * rate_hz < BURST_BINS * FINEST_BIN_HZ / 4
+    size = zoom.size_for(
+        max(bin_width, FINEST_BIN_HZ / rate_hz), MIN_FRAMES // (1 + is_narrow), 1 << 15
+    )
     patch = zoom.patch(size, max_frames, erase=True)
     spectrum = patch.power.mean(axis=0)
     frames = patch.averaged * len(patch.times)
@@ -183,7 +186,7 @@ def _signals(
     taken: list[tuple[int, int, float]] = []
     powers = np.bincount(groups, table.power * ~artefact)
     for group in np.argsort(-powers)[: np.count_nonzero(powers)].tolist():
-        members = np.flatnonzero((groups == group) & ~artefact)
+        members: Integers = np.flatnonzero((groups == group) & ~artefact)
         members = _unbroken(members, table.power)
         hull = lobes[members[0]].low, lobes[members[-1]].high
         # Harmonics may lie all over the band, with other signals between them.

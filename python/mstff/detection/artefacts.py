@@ -76,7 +76,10 @@ def without_by_products(pieces: list[Piece], box: Box, clipped: bool) -> list[Pi
     kept: list[Piece] = []
     sources: list[Piece] = []
     for piece in sorted(pieces, key=lambda one: -one.energy):
-        if not any(is_by_product(piece, source, clipped) for source in sources):
+        if source := next((one for one in sources if is_by_product(piece, one, clipped)), None):
+            if abs(piece.center - source.center) < 1.5 * source.width and not clipped:  # a sidelobe
+                source.low, source.high = min(source.low, piece.low), max(source.high, piece.high)
+        else:
             kept.append(piece)
             whole = piece.stop - piece.start > 0.92 * (box.stop - box.start)
             if (clipped or not whole) and len(sources) < MAX_SOURCES:
@@ -126,8 +129,8 @@ def is_click(stream: Stream, region: Region | Piece) -> bool:
 def is_fluctuation(stream: Stream, piece: Piece, regions: Iterable[Region]) -> bool:
     """Whether a burst is a moment in the skirts of a far stronger signal that goes on."""
     grid, floor, length = stream.grid, stream.floor, piece.stop - piece.start
-    own = grid.columns(piece.center - piece.width / 2, piece.center + piece.width / 2)
-    if (floor.steady[own] > 2 * floor.noise[own]).any():
+    own = grid.columns(piece.low - 3 / grid.bins, piece.high + 3 / grid.bins)
+    if np.count_nonzero(floor.steady[own] > 1.5 * floor.noise[own]) > 1:
         reach = 3 * piece.width + 4 / grid.bins
         around = grid.columns(piece.low - reach, piece.high + reach)
         if piece.power < IMAGE_POWER * (floor.steady - floor.noise)[around].sum() / grid.bins:
@@ -146,7 +149,7 @@ def is_filter_edge(stream: Stream, piece: Piece) -> bool:
         return False
     if abs(piece.center) > 0.5 - ALIAS_ZONE:
         return True
-    margin = (piece.high - piece.low) / 2 + 2 / stream.grid.bins
+    margin = 1.5 * (piece.high - piece.low) + 2 / stream.grid.bins
     floor = stream.floor.noise[stream.grid.columns(piece.low - margin, piece.high + margin)]
     return bool(floor.max() > (1 + piece.snr) * floor.min())
 

@@ -15,7 +15,7 @@ FAINT_TILES = ((1, 4), (4, 2), (1, 32), (4, 8), (16, 1), (16, 8))
 """Rows by pairs of bins, in which what is too faint for one pair of bins is sought."""
 GAP_CYCLES = 400  # a signal of width B survives a silence of this many times 1/B
 MIN_PACKET_CYCLES = 60  # duration times width: less is a pulse, a dot or a syllable
-PACKET_GAP = 1.5  # of a packet's length: a longer pause parts two, unless they form a train
+PACKET_GAP = 1.3  # of a packet's length: a longer pause parts two, unless they form a train
 CORE_SHARE = 0.996  # of its power sets a region's band, which key clicks then do not widen
 MAX_GAP_S = 0.04  # the tracker bridges longer silences
 MAX_HIDDEN_BINS = 12

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage, special
 
-from mstff.detection.cfar import runs
+from mstff.detection.cfar import cfar_threshold, runs
 from mstff.dsp.types import Flags, Integers, Reals
 
 BLOCKS, ROWS_PER_BLOCK = 24, 12  # looks at the history, the quietest of which show what is steady
+CENSORING_RATE = 3e-3  # how often a look at noise alone is left out as a burst
 WIDEST_SIGNAL = 0.7  # of the band; anything steady and wider is taken for the floor
 RIPPLE = 1.8  # the floor itself may rise this far over its lowest stretch
 SLOPE_DB = 30  # or further, if no more steeply than this across the whole band
@@ -49,20 +50,14 @@ def quiet_blocks(rows: Reals, clipped: Flags) -> Integers:
 def noise_floor(means: Reals, frames: int) -> Floor:
     """The floor, from (blocks, bins) mean powers of so many `frames` each.
 
-    A low order statistic over time removes bursts. An opening over frequency then finds the bins
+    A censored mean over time removes bursts. An opening over frequency then finds the bins
     that hold no steady signal either, and the floor is drawn through those.
     """
     blocks, bins = means.shape
-    ordered = np.sort(means, axis=0).astype(float)
-    usual, lowest = (
-        ordered[rank] / _order_bias(rank, blocks, frames) for rank in (blocks // 4, blocks // 16)
-    )
-    # The lowest scatters more, so it counts only where a signal is seldom off.
-    ratio = usual / (lowest + 1e-300)
-    seldom_off = (ndimage.median_filter(ratio, 9) > RIPPLE) | (ratio > RIPPLE**2)
-    steady = np.where(
-        seldom_off, np.minimum(usual, 1.2 * ndimage.maximum_filter1d(lowest, 3)), usual
-    )
+    rank = blocks // 16
+    quietest = np.partition(means, rank, axis=0)[rank] / _order_bias(rank, blocks, frames)
+    kept = means <= quietest * cfar_threshold(frames, CENSORING_RATE)
+    steady = np.einsum("bf,bf->f", means, kept, dtype=float) / np.maximum(kept.sum(axis=0), 1)
     steady += DYNAMIC_RANGE * means.max() + 1e-30
     scatter = 1.5 / (frames * blocks) ** 0.5  # of `steady`, relative
     smooth = ndimage.median_filter(steady, 5)
@@ -82,7 +77,7 @@ def noise_floor(means: Reals, frames: int) -> Floor:
     passed = np.flatnonzero(noise * PASSBAND_DEPTH > np.sort(noise)[-bins // 10])
     steady = np.where(steady > (1 + 3 * scatter) * noise, steady, noise)
     passband = slice(int(passed[0]), int(passed[-1]) + 1)
-    background = steady + FLUCTUATION * ndimage.maximum_filter1d(steady - noise, 5)
+    background = steady + FLUCTUATION * ndimage.maximum_filter1d(steady - noise, 7)
     powers = (one.astype(np.float32) for one in (noise, steady, background))
     return Floor(next(powers), next(powers), next(powers), passband, float(noise.min()))
 

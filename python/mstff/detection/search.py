@@ -90,6 +90,7 @@ class Search:
 
     def _add(self, piece: Piece, steady: bool) -> None:
         stream, rate_hz = self._stream, self._stream.grid.rate_hz
+        tracked = steady and any(track.steady for track in self._tracker.overlapping(piece))
         at_dc = abs(piece.center) < piece.width / 2
         if (
             (
@@ -101,7 +102,7 @@ class Search:
             and not self._tracker.overlapping(piece)
         ):
             return
-        margin_db = _tone_margin_db(piece, rate_hz) if steady else 0
+        margin_db = _tone_margin_db(piece, rate_hz) if steady and not tracked else 0
         if piece.snr < 10 ** ((self._config.threshold_db + margin_db) / 10):
             return
         if not piece.suspect and (
@@ -237,7 +238,7 @@ class Search:
             if final:
                 self._tracker.tracks.remove(track)
                 self._ended.append((box, _own_power(piece)))
-                if track.steady:
+                if track.steady or track.pieces > 1:
                     self._bursts.settled.append(padded(box, stream, piece.slack, 0))
                     self._sources.append(replace(piece, start=box.start, stop=box.stop))
             large = box.stop - box.start >= config.min_duration_s * stream.grid.rate_hz

@@ -75,10 +75,10 @@ class Stream:
         bins = self.grid.bins
         return np.interp((frequencies + 0.5) * bins, np.arange(bins), self.floor.noise)
 
-    def mean_gain(self, start: int, stop: int) -> float:
+    def usual_gain(self, start: int, stop: int) -> float:
         """How far the whole band stood over the floor between two positions."""
         gains = self.gains[self.grid.rows(start, stop)]
-        return float(gains.sum()) / len(gains) if len(gains) else 1.0
+        return float(np.sort(gains)[len(gains) // 2]) if len(gains) else 1.0
 
     def gains_at(self, times: Reals) -> Reals:
         """The receiver's gain at some positions, against the present floor. Pulses do not count."""

@@ -44,9 +44,9 @@ def transmissions(levels: Reals, on: Flags, cells: float, max_gap: float) -> lis
     for (before, pause), (first, last) in itertools.pairwise(spans):
         shorter, longer = sorted([pause - before, last - first])
         packets = shorter > max_gap * MIN_PACKET_CYCLES / GAP_CYCLES
-        if first - pause > (min(max_gap, PACKET_GAP * longer) if packets else max_gap) or _differ(
-            levels[before:pause], levels[first:last], cells
-        ):
+        if first - pause > (
+            min(max_gap, PACKET_GAP * (longer - 1)) if packets else max_gap
+        ) or _differ(levels[before:pause], levels[first:last], cells):
             found.append([first, last])
         else:
             found[-1] = [found[-1][0], last]

@@ -144,7 +144,7 @@ class Tracker:
 
     def split(self, pieces: list[Piece]) -> None:
         """End each track that these pieces, of one search, show to be several signals."""
-        inside = defaultdict(list)
+        inside: dict[Track, list[Piece]] = defaultdict(list)
         for piece in filter(self._is_channel, pieces):
             for track in self.overlapping(piece):
                 inside[track] += [piece] * (track.latest.width > 2.5 * piece.width)
@@ -189,11 +189,11 @@ class Tracker:
         elif piece.energy > latest.energy / 3 or (stale and not self.is_conversational(latest)):
             keyed = piece.keyed or (latest.keyed and (track.period > 0 or not steady))
             track.latest = replace(piece, keyed=keyed)
-            blur = LINE_BINS * piece.bin_width
-            if piece.bin_width > 2 * latest.bin_width and 3 * blur > piece.width > latest.width:
+            line = LINE_BINS * piece.bin_width
+            if piece.bin_width > 1.5 * latest.bin_width and 3 * line > piece.width > latest.width:
                 # The earlier, closer look measured it better.
                 center = (
-                    latest.center if abs(piece.center - latest.center) < blur / 4 else piece.center
+                    latest.center if abs(piece.center - latest.center) < line / 4 else piece.center
                 )
                 track.latest = replace(
                     track.latest, center=center, width=latest.width, bin_width=latest.bin_width
@@ -210,7 +210,7 @@ class Tracker:
             gap = max(min(gap, max(self.searched, track.searched) - track.box.stop), 1)
         if latest.suspect != piece.suspect:
             return False
-        if gap > self.hang(track) + piece.slack:
+        if gap > self.hang(track) + piece.slack * track.steady:
             return gap < self._repeat_gap(track) and _twins(latest, piece)
         if gap < -2 * max(piece.slack, latest.slack) or (gap <= 0 and track.steady):
             # At the same time: the same signal, unless one is a burst over a narrow, steady other.
@@ -228,6 +228,8 @@ class Tracker:
                 return False
         if self._one_voice(track, piece):
             return True
+        if min(piece.line_share, latest.line_share) > OOK_CARRIER and gap <= piece.slack:
+            return abs(piece.center - latest.center) < 0.2 * max(piece.width, latest.width)
         if self.is_conversational(latest):
             return 1 / FADING < level < FADING
         width = piece.width / latest.width

@@ -53,7 +53,7 @@ def coarse_patch(stream: Stream, box: Box) -> Patch:
     grid = stream.grid
     rows, bins = grid.rows(box.start, box.stop), grid.columns(box.low, box.high)
     power, first = stream.rows[rows][:, bins], max(rows.start, stream.rows.start)
-    noise = stream.floor.noise[bins] * stream.mean_gain(box.start, box.stop)
+    noise = stream.floor.noise[bins] * stream.usual_gain(box.start, box.stop)
     times = np.arange(first + 0.5, first + len(power)) * grid.row_len
     return Patch(
         power, noise, times, bins.start / grid.bins - 0.5, 1 / grid.bins, grid.frames_per_row
@@ -100,7 +100,7 @@ class Zoom:
         times = (self._first + starts + size / 2) / band.rate
         power = np.square(spectra.real)
         power += np.square(spectra.imag)
-        gain = self._stream.mean_gain(box.start, box.stop)
+        gain = self._stream.usual_gain(box.start, box.stop)
         if erase and box.stop - box.start > MIN_LEVELLED_S * self.rate_hz and not self.is_clipped:
             gains = self._stream.gains_at(times)
             if (gain := float(gains.mean())) > 1:
