@@ -14,7 +14,8 @@ from mstff.detection.cfar import runs
 from mstff.detection.zoom import Patch
 from mstff.dsp.types import Flags, Integers, Reals
 
-Z_SCORE = 4.8  # standard errors; a crowded band has thousands of pairs
+Z_SCORE = 4.8  # standard errors, between neighbours
+FALSE_JOINS = 1e-5  # among all distant pairs, of which a crowded band has thousands
 TURN_CORRELATION = 0.55  # tones cancel at least this share of each other's variance
 MAX_TONES = 64
 ARTEFACT_POWER = 0.12  # an image, a harmonic or a sidelobe has less of its source's power
@@ -25,6 +26,8 @@ SPEECH_CORRELATION = 0.3  # between the formants of one voice
 SPEECH_Z_SCORE = 2.5  # few pairs could be formants, and a second holds few syllables
 MIN_FORMANT_HZ = 100  # a voice's pitch moves, so its lobes are wider than PSK31 or FT8
 ABUTTING_Z_SCORE = 2.0  # two signals seldom have no guard band at all between them
+NOTCH_HZ = 160
+MAX_IMAGE_POWER = 0.25  # of its source's; the sidebands of AM at 0 Hz are equal
 AUDIO_HZ = 5000  # how far an AM station's sidebands reach
 SPEECH_WIDTH_HZ, FORMANT_GAP_HZ = 3300, 700
 SIDEBAND_CORRELATION = 0.2  # between the two of a pair, which noise dilutes
@@ -71,18 +74,24 @@ def relate(lobes: Lobes, patches: Iterable[Patch], rate_hz: float, clipped: bool
     mirrored = ((low + high) / 2 >= -high.T) & ((low + high) / 2 <= -low.T)
     likely = near | mirrored | clipped | (power < SPUR_POWER * power.T)
     needed = np.where(likely, FOLLOW_CORRELATION, SPUR_CORRELATION)
+    needed_z = np.where(near, Z_SCORE, max(Z_SCORE, np.sqrt(2 * np.log(count**2 / FALSE_JOINS))))
     speech &= ~(lobes.is_line[:, None] & lobes.is_line)
     width = np.minimum(high - low, (high - low).T)
-    abutting = touching & (gap < width / 8) & (width * rate_hz > FORMANT_GAP_HZ)
+    wider = np.maximum(high - low, (high - low).T)
+    abutting = (gap < wider / 14) & (wider * rate_hz > 2 * FORMANT_GAP_HZ) & (power > power.T / 30)
+    abutting &= abutting.T
+    # An FM carrier's own sidebands leave a notch beside it.
+    same |= abutting & touching & (span * rate_hz < 2.5 * AUDIO_HZ) & (gap * rate_hz < NOTCH_HZ)
+    images = np.zeros_like(same)
     alike, claimed = np.zeros((count, count)), np.zeros(count, bool)
     for number, patch in enumerate(patches):
         if len(patch.times) < MIN_FRAMES:
             continue
         if not number:
-            _phases(lobes, patch, same, follows)
+            _phases(lobes, patch, same, images)
             claimed = _carriers_sidebands(lobes, patch, rate_hz, same)
             speech &= ~claimed[:, None] & ~claimed
-            widest = np.maximum(high - low, (high - low).T) - 3 * patch.bin_width
+            widest = wider - 3 * patch.bin_width
             speech &= widest * rate_hz > MIN_FORMANT_HZ
         levels, tilts, usable = _traces(lobes, patch)
         if usable.sum() < 2:
@@ -93,9 +102,9 @@ def relate(lobes: Lobes, patches: Iterable[Patch], rate_hz: float, clipped: bool
         changes, frames = np.diff(levels), _effective_frames(levels)
         level = _correlation(changes)
         z_score = np.arctanh(np.abs(level)) * np.sqrt(frames)
-        sure = valid & (z_score > Z_SCORE)
+        sure = valid & (z_score > needed_z)
         tilt = np.abs(_correlation(np.diff(tilts)))
-        tilted = valid & (np.arctanh(tilt) * np.sqrt(_effective_frames(tilts)) > Z_SCORE)
+        tilted = valid & (np.arctanh(tilt) * np.sqrt(_effective_frames(tilts)) > needed_z)
         # Through the window's main lobe, near neighbours would follow each other.
         apart = gap + 1e-12 > LEAKAGE_BINS * patch.bin_width * (number > 0)
         sure &= apart | (level < 0)
@@ -111,10 +120,16 @@ def relate(lobes: Lobes, patches: Iterable[Patch], rate_hz: float, clipped: bool
         )
         same |= valid & apart & speech & (level > SPEECH_CORRELATION) & (z_score > SPEECH_Z_SCORE)
         same |= valid & abutting & (level < 0) & (z_score > ABUTTING_Z_SCORE)
+        if not number:  # or both are keyed together
+            same |= abutting & (
+                _correlation(levels - levels.mean(axis=1, keepdims=True)) > PART_CORRELATION
+            )
         _tones(changes, frames, usable, same)
         alike = np.maximum(alike, level * sure)
     belongs = _sideband_pairs(lobes, alike, touching, same, AUDIO_HZ / rate_hz)
-    groups = _attached(lobes, components(same), belongs | follows & near)
+    linked = same & ~images & ~images.T
+    groups = _attached(lobes, components(linked), (belongs | follows & near) & ~images)
+    follows |= images
     follower = (follows & (groups[:, None] != groups)).any(axis=1)
     followed = np.bincount(groups, lobes.power * follower) > np.bincount(groups, lobes.power) / 4
     return Kinship(groups, followed[groups])
@@ -268,7 +283,7 @@ def _carriers_sidebands(lobes: Lobes, patch: Patch, rate_hz: float, same: Flags)
     return claimed
 
 
-def _phases(lobes: Lobes, patch: Patch, same: Flags, follows: Flags) -> None:
+def _phases(lobes: Lobes, patch: Patch, same: Flags, images: Flags) -> None:
     """Find images and sidebands by their phases, which works for bare tones too."""
     if patch.spectra is None:
         return
@@ -283,10 +298,10 @@ def _phases(lobes: Lobes, patch: Patch, same: Flags, follows: Flags) -> None:
         return spectra[:, columns.clip(0, spectra.shape[1] - 1)].astype(complex)
 
     source = lobe_at(-lobes.peak)
-    weak = np.flatnonzero((source >= 0) & (power < ARTEFACT_POWER * power[source]))
+    weak = np.flatnonzero((source >= 0) & (power < MAX_IMAGE_POWER * power[source]))
     opposite = np.rint(patch.column(-lobes.peak[weak])).astype(int)
     weak = weak[_coherent(values(peaks[weak]) * values(opposite))]
-    follows[weak, source[weak]] = True
+    images[weak, source[weak]] = True
 
     sizes = np.abs(values(peaks))
     is_tone = lobes.is_line & (sizes.std(axis=0) < 0.3 * sizes.mean(axis=0))

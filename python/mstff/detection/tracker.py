@@ -19,6 +19,7 @@ PAUSE_S = 1.5  # between their words
 REPEAT_GAP_S = 0.12  # between the repeats of a remote
 OOK_CARRIER = 0.3  # of the power, in one line
 MIN_REPEATED_S = 0.015  # shorter packets come by the hundred, and are alike by chance
+WIDE_SHARE, WIDE_PAUSE_S = 0.3, 0.002  # of the band: so wide a signal may be LTE, idle at times
 MAX_FRAME_S = 0.0625  # of a TDMA train
 TRAIN_LEVEL, TRAIN_WIDTH, TRAIN_TIMING = 1.35, 1.2, 0.01  # how alike its bursts are, as ratios
 MIN_CHANNELS = 3  # level signals within one track show that it is not one
@@ -78,7 +79,8 @@ class Tracker:
             pause = max(pause, REPEAT_GAP_S * self._rate_hz)
         elif (length := track.box.stop - track.box.start) * piece.width > MIN_PACKET_CYCLES:
             pause = min(pause, PACKET_GAP * length)
-        return max(pause, 2.5 * track.period)
+        wide = WIDE_PAUSE_S * self._rate_hz * (piece.width > WIDE_SHARE)
+        return max(pause, wide, 2.5 * track.period)
 
     def _repeat_gap(self, track: Track) -> float:
         """The samples within which a packet that is just like the last one is its repeat."""
@@ -188,7 +190,7 @@ class Tracker:
             track.latest = replace(loudest, center=(low + high) / 2, width=high - low, keyed=True)
         elif piece.energy > latest.energy / 3 or (stale and not self.is_conversational(latest)):
             keyed = piece.keyed or (latest.keyed and (track.period > 0 or not steady))
-            track.latest = replace(piece, keyed=keyed)
+            track.latest = replace(piece, keyed=keyed, suspect=piece.suspect and latest.suspect)
             line = LINE_BINS * piece.bin_width
             if piece.bin_width > 1.5 * latest.bin_width and 3 * line > piece.width > latest.width:
                 # The earlier, closer look measured it better.
@@ -208,6 +210,8 @@ class Tracker:
         gap, level = -track.box.shared_len(piece), piece.power / latest.power
         if track.steady and gap > 0:  # only the time that the steady search has seen was silent
             gap = max(min(gap, max(self.searched, track.searched) - track.box.stop), 1)
+        if min(latest.width, piece.width) > WIDE_SHARE and gap <= self.hang(track):
+            return track.box.shared_band(piece) > 0.7 * max(latest.width, piece.width)
         if latest.suspect != piece.suspect:
             return False
         if gap > self.hang(track) + piece.slack * track.steady:
