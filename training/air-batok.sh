@@ -1,5 +1,5 @@
 #!/bin/sh
-# Makes `air-batok`, in about one core-hour. Run this again to resume.
+# Makes `air-batok`, in about 45 core-minutes. Run this again to resume.
 # It goes on from earlier weights in the repository's history, which took 7 core-hours. With the
 # argument `anew` it starts from nothing, and its first stage is ten times as long.
 set -e

@@ -10,8 +10,10 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+from flowgraphs import records_of, source
 from signals import json_lines, ook, scene, three_bursts
 
+import mstff.blocks as ours
 from mstff import load_model, scan
 from mstff.formats import datasets
 
@@ -26,6 +28,8 @@ def test_a_taught_model_names_new_captures_of_its_classes(tmp_path):
     for name, samples_a_chip in (("gate", 40), ("bell", 65)):
         samples = scene(60_000, (ook(30_000, samples_a_chip, 10), 15_000, 0.17, 5), seed=10)
         assert [record.label for record in scan(samples, 250e3, model=model)] == [name]
+        records = records_of(source(samples), ours.front_end(250e3), ours.classifier(str(path)))
+        assert [record.label for record in records] == [name]
 
 
 def rows_of(path):

@@ -13,6 +13,7 @@ from mstff.formats import bank
 from mstff.models import file
 from mstff.simulation.bank import make_bank
 from mstff.simulation.examples import draw_examples
+from mstff.simulation.unseen import unseen_bank
 
 KEPT = ("OOK", "GFSK", "QPSK")
 
@@ -21,7 +22,7 @@ KEPT = ("OOK", "GFSK", "QPSK")
 @pytest.mark.parametrize("network", ["mstffnet", "batok"])
 def test_a_short_run_learns(mstff, tmp_path, network, device):
     without = [label for label in bank.load(bank.SHIPPED).labels if label not in KEPT]
-    options = "--rounds=3", "--examples=256", "--batch=16", "--without", *without
+    options = "--rounds=4", "--examples=256", "--batch=16", "--without", *without
     options += "--network", network, "--device", device
     assert mstff("train", "--out", tmp_path / "m", *options)[0] == 0
     card = file.load(tmp_path / "m").card
@@ -50,14 +51,25 @@ def test_calibration_error_of_a_worked_example():
     assert calibration_error(confidence, right) == pytest.approx(0.15)
 
 
-@pytest.mark.parametrize("model", ["air", "air-batok"])
-def test_shipped_models_are_accurate_and_calibrated_on_fresh_signals(model):
-    examples = draw_examples(
-        make_bank(8, 16384, seed=77), list(FAMILIES), 1000, np.random.default_rng(77)
-    )
+@pytest.fixture(scope="module")
+def fresh():
+    waveforms = make_bank(8, 16384, seed=77)
+    return draw_examples(waveforms, list(FAMILIES), 1000, np.random.default_rng(77))
+
+
+@pytest.mark.parametrize(("model", "when_faint"), [("air", 0.55), ("air-batok", 0.72)])
+def test_shipped_models_are_accurate_and_calibrated_on_fresh_signals(fresh, model, when_faint):
     classifier = SignalClassifier(model)
-    scores = summarise(
-        [one.label for one in examples], [classifier(one.samples) for one in examples]
-    )
-    assert scores["family_right"] > 0.85
-    assert scores["calibration_error"] < 0.05
+    verdicts = [classifier(one.samples) for one in fresh]
+    right = np.array([v.family == FAMILIES[e.label] for v, e in zip(verdicts, fresh, strict=True)])
+    faint = np.array([one.band_snr_db < 10 and one.label != "noise" for one in fresh])
+    assert right[~faint].mean() > 0.85
+    assert right[faint].mean() > when_faint
+    assert summarise([one.label for one in fresh], verdicts)["calibration_error"] < 0.05
+
+
+def test_air_batok_says_unknown_to_modulations_that_it_never_saw():
+    source, classifier = unseen_bank(4, 8192, seed=77), SignalClassifier("air-batok")
+    examples = draw_examples(source, source.labels, 200, np.random.default_rng(77))
+    said = [classifier(one.samples).label for one in examples if one.band_snr_db >= 10]
+    assert said.count("unknown") / len(said) > 0.42  # 0.53, less three standard errors

@@ -28,6 +28,7 @@ DETECTOR_RATES_HZ = {1.9e5: 3, 1e6: 2, 2.4e6: 1}  # its settings are in seconds 
 MIN_COVERAGE, MIN_OFDM_COVERAGE = 0.25, 0.1  # of a signal's area; a part of OFDM is still OFDM
 MIN_GHOST_WIDTH = 0.1  # a narrower box in noise holds a spur
 MIN_FULL_BAND_SNR_DB = 3
+MIN_RAW_SNR_DB = 2  # a window of a fainter signal is noise, unless a front end filters it
 FULL_BAND_OFDM = Chance(0.4)  # it looks just like noise, which is far more common
 
 
@@ -62,6 +63,8 @@ def draw_examples(
         label, raw = pick(rng, shares), rng.random() < raw_share
         capture = receiver.capture(label, tuned=raw)
         band_snr_db = capture.drawn_snr_db
+        if raw and label != NOISE and capture.snr_db < MIN_RAW_SNR_DB:
+            continue
         if raw:
             samples = unit_power(capture.samples[:MAX_LEN])
             examples.append(Example(samples, label, capture.snr_db, band_snr_db))

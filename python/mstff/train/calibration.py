@@ -12,6 +12,10 @@ from mstff.dsp.windows import WINDOW_LEN, loud_windows
 from mstff.models.file import Calibration, Model
 from mstff.simulation.examples import Example
 
+THRESHOLD = 0.5
+"""A class or a family is given when it is more likely than not. At 0.55, `air-batok` withholds 4%
+of the right families instead of 2.4%, and catches one more synthetic outlier in a hundred."""
+
 
 def calibrate(model: Model, examples: Sequence[Example]) -> Model:
     """Fit the temperatures to whole examples, and to one window of each."""
@@ -24,7 +28,8 @@ def calibrate(model: Model, examples: Sequence[Example]) -> Model:
     truth = np.arange(len(signals)), 2 * [labels.index(example.label) for example in examples]
 
     def with_temperatures(logs: np.ndarray) -> Calibration:
-        return replace(model.card.calibration, temperatures=tuple(np.exp(logs).round(4).tolist()))
+        temperatures = tuple(np.exp(logs).round(4).tolist())
+        return Calibration(model.card.calibration.samples, temperatures, THRESHOLD, THRESHOLD)
 
     def nll(logs: np.ndarray) -> float:
         scaled = calibrated(logits, np.array(lengths), with_temperatures(logs))
