@@ -24,6 +24,7 @@ MIN_SNIPPET_CYCLES = 2_000
 CLASSIFY_LENS = 512, 1024, 2048, 4096, 8192, 12_288
 MAX_CLASSIFY_LEN = CLASSIFY_LENS[-1]
 SHARED_CLASSIFY_LEN = 450_000  # among the signals of one second: a quarter of a core
+HURRIED_RATE_HZ = 32e6  # above it, two cores cannot channelise every sample
 MAX_CHANNEL_LEN = 1 << 20  # samples kept for one signal
 LOAD_S = 0.2  # over which bursts are counted
 MAX_VERDICT_AGE_S = 30.0
@@ -133,6 +134,8 @@ class Reporter:
             max(SNIPPET_CYCLES, SNIPPET_S[0] * self._rate_hz * piece.width), MAX_SNIPPET_CYCLES
         )
         cycles = max(min(cycles, SHARED_CYCLES / self.crowd), MIN_SNIPPET_CYCLES)
+        if self._rate_hz > HURRIED_RATE_HZ:
+            cycles = min(cycles, max(self._stream.grid.span_len * piece.width, MIN_SNIPPET_CYCLES / 2))
         return int(min(cycles / piece.width, SNIPPET_S[1] * self._rate_hz))
 
     def _band(self, track: Track, length: int) -> Subband:

@@ -8,10 +8,12 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+import scipy.fft
 
 from mstff.detection.burst_search import components
 from mstff.detection.cfar import runs
 from mstff.detection.zoom import Patch
+from mstff.dsp.spectrogram import BLACKMAN_HARRIS, cosine_window
 from mstff.dsp.types import Flags, Integers, Reals
 
 Z_SCORE = 4.8  # standard errors, between neighbours
@@ -26,6 +28,8 @@ SPEECH_CORRELATION = 0.3  # between the formants of one voice
 SPEECH_Z_SCORE = 2.5  # few pairs could be formants, and a second holds few syllables
 MIN_FORMANT_HZ = 100  # a voice's pitch moves, so its lobes are wider than PSK31 or FT8
 ABUTTING_Z_SCORE = 2.0  # two signals seldom have no guard band at all between them
+MAX_TONE_HZ = 3000  # the spacing of the lines that a tone leaves on FM
+MIN_BEATING = 0.03  # relative variance of the power; less is lost in other ripple
 NOTCH_HZ = 160
 MAX_IMAGE_POWER = 0.25  # of its source's; the sidebands of AM at 0 Hz are equal
 AUDIO_HZ = 5000  # how far an AM station's sidebands reach
@@ -89,6 +93,7 @@ def relate(lobes: Lobes, patches: Iterable[Patch], rate_hz: float, clipped: bool
             continue
         if not number:
             _phases(lobes, patch, same, images)
+            _constant_envelopes(lobes, patch, rate_hz, same)
             claimed = _carriers_sidebands(lobes, patch, rate_hz, same)
             speech &= ~claimed[:, None] & ~claimed
             widest = wider - 3 * patch.bin_width
@@ -120,10 +125,9 @@ def relate(lobes: Lobes, patches: Iterable[Patch], rate_hz: float, clipped: bool
         )
         same |= valid & apart & speech & (level > SPEECH_CORRELATION) & (z_score > SPEECH_Z_SCORE)
         same |= valid & abutting & (level < 0) & (z_score > ABUTTING_Z_SCORE)
-        if not number:  # or both are keyed together
-            same |= abutting & (
-                _correlation(levels - levels.mean(axis=1, keepdims=True)) > PART_CORRELATION
-            )
+        if (joinable := valid & abutting & ~same).any():  # or both are keyed together
+            keying = _correlation(levels - levels.mean(axis=1, keepdims=True))
+            same |= joinable & (keying > FOLLOW_CORRELATION)
         _tones(changes, frames, usable, same)
         alike = np.maximum(alike, level * sure)
     belongs = _sideband_pairs(lobes, alike, touching, same, AUDIO_HZ / rate_hz)
@@ -251,6 +255,29 @@ def _coherent(products: np.ndarray) -> Flags:
     """For each column, whether its phase holds still from frame to frame."""
     needed = max(PHASE_COHERENCE, 3.5 / len(products) ** 0.5)
     return np.abs(products.sum(axis=0)) > needed * np.abs(products).sum(axis=0)
+
+
+def _constant_envelopes(lobes: Lobes, patch: Patch, rate_hz: float, same: Flags) -> None:
+    """Link chains of close lobes whose sum has a constant envelope, as FM's has.
+
+    Independent signals would beat, by a variance that their powers predict.
+    """
+    widths, gaps = lobes.high - lobes.low, lobes.low[1:] - lobes.high[:-1]
+    close = gaps < np.maximum(np.minimum(widths[1:], widths[:-1]) / 2, MAX_TONE_HZ / rate_hz)
+    for first, last in (runs(close) + np.array([0, 1])).tolist():
+        shares = lobes.power[first:last] / (total := lobes.power[first:last].sum())
+        low, high = patch.column(lobes.low[first]) - 2, patch.column(lobes.high[last - 1]) + 3
+        bins = slice(max(int(low), 0), int(high))
+        beating = 1 - shares @ shares
+        noise = 2 * patch.noise[bins].sum() * patch.bin_width / total
+        if patch.spectra is None or last - first > MAX_TONES or beating < max(noise, MIN_BEATING):
+            continue
+        size = scipy.fft.next_fast_len(max(2 * (bins.stop - bins.start), 32))
+        middle = slice(size * 3 // 10, size * 7 // 10)  # of each frame, where its window is high
+        power = np.abs(scipy.fft.ifft(patch.spectra[:, bins], size)[:, middle]) ** 2
+        power = power / cosine_window(BLACKMAN_HARRIS, size)[middle] ** 2
+        if power.var(axis=1).sum() < (noise + beating / 4) * (power.mean(axis=1) ** 2).sum():
+            same[first:last, first] = True
 
 
 def _carriers_sidebands(lobes: Lobes, patch: Patch, rate_hz: float, same: Flags) -> Flags:

@@ -23,7 +23,7 @@ from mstff.detection.stream import Stream
 from mstff.detection.tracker import Track, Tracker
 from mstff.dsp.types import Reals
 
-STEADY_FRAMES = 48, 128  # long FFTs in a steady search: of a fast stream, and of a slow one
+STEADY_FRAMES = 40, 128  # long FFTs in a steady search: of a fast stream, and of a slow one
 FAST_RATE_HZ = 4e6
 MIN_CYCLES = 450  # duration times width: a piece with fewer is hardly more than a tone
 NARROW_MARGIN_DB, SPUR_MARGIN_DB = 11, 19  # over the threshold: if modulated, and if bare

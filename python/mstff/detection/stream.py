@@ -62,7 +62,7 @@ class Stream:
         """From all of the history. The DC offset comes from where the band's centre is quietest."""
         grid, rows = self.grid, self.rows[0 : self.rows.stop]
         blocks = quiet_blocks(rows, self.clipped[0 : self.rows.stop])
-        means = rows[blocks].mean(axis=1)
+        means = np.array([rows[block].sum(axis=0) for block in blocks]) / blocks.shape[1]
         self.floor = noise_floor(means, blocks.shape[1] * grid.frames_per_row)
         centre = means[:, grid.bins // 2 - DC_REACH : grid.bins // 2 + DC_REACH + 1].sum(axis=1)
         starts = (self.rows.start + blocks[centre.argsort()[:2]].ravel()) * grid.row_len

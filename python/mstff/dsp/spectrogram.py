@@ -12,11 +12,15 @@ HANN = (0.5, -0.5)
 BLACKMAN_HARRIS = (0.35875, -0.48829, 0.14128, -0.01168)  # sidelobes 92 dB down
 
 
+def cosine_window(terms: tuple[float, ...], size: int) -> Reals:
+    """A periodic window of `size` points, with these weights on its harmonics."""
+    return np.cos(2 * np.pi * np.outer(np.arange(size) / size, range(len(terms)))) @ terms
+
+
 @cache
 def _window(terms: tuple[float, ...], bins: int) -> Reals:
     """For I and Q in turn. Its alternating sign moves 0 Hz to the middle bin."""
-    phase = 2 * np.pi * np.arange(bins) / bins
-    window = sum(weight * np.cos(k * phase) for k, weight in enumerate(terms))
+    window = cosine_window(terms, bins)
     window *= np.tile([1, -1], bins // 2) / np.linalg.norm(window)
     return np.repeat(window, 2).astype(np.float32)
 
