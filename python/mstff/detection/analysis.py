@@ -30,6 +30,7 @@ HULL_SHARE = 0.999  # of a signal's power is in the lobes that its box spans
 MAX_TURNS = 8  # transmissions in one box; more are the pulses of one
 MIN_ZOOM_CYCLES = 30  # duration times width
 MIN_UNTEXTURED_S = 0.9  # over so long, narrow lobes can show whether they belong together
+MIN_COARSE_ROWS = 4
 CROWD = 40  # lobes
 MAX_LOBES = 1200
 SIDELOBE_SNR = 4.0  # as a ratio; one that stands out less cannot show that it is independent
@@ -43,6 +44,7 @@ def analyse_burst(stream: Stream, box: Box) -> list[Piece]:
     if len(pieces) == 1 and len(patch.times) < MAX_COARSE_ROWS:
         levels = patch.power.sum(axis=0) / (len(patch.times) * patch.noise)
         wide = pieces[0].width >= MIN_COARSE_BINS * patch.bin_width
+        wide &= pieces[0].stop - pieces[0].start >= MIN_COARSE_ROWS * stream.grid.row_len
         if wide and pieces[0].line_share < 0.7 and is_one_lobe(levels):  # a line may be OOK's
             pieces[0].line_share = 0.0
             return pieces
@@ -79,7 +81,7 @@ def analyse(
     spectrum = patch.power.mean(axis=0)
     frames = patch.averaged * len(patch.times)
     patch = patch._replace(noise=_checked_noise(spectrum, patch.noise, frames))
-    coarse = patch.bin_width * rate_hz > 3 * FINEST_BIN_HZ and depth < MAX_DEPTH
+    coarse = patch.bin_width * rate_hz > 2 * FINEST_BIN_HZ and depth < MAX_DEPTH
     coarse &= box.stop - box.start > 2 * MIN_FRAMES / patch.bin_width and not bin_width
     final = not coarse and box.stop - box.start < MIN_UNTEXTURED_S * rate_hz
     lobes = find_lobes(spectrum / patch.noise, frames, patch.duty, patch.column(0), final)
@@ -90,7 +92,7 @@ def analyse(
         for piece in (pieces := _pieces(patch, low, high, box, zoom.distortion)):
             length, bins = piece.stop - piece.start, piece.width / patch.bin_width
             narrow = bins < ZOOM_BINS or (lines and bins < len(spectrum) / 8)
-            narrow &= patch.bin_width * rate_hz > 3 * FINEST_BIN_HZ
+            narrow &= patch.bin_width * rate_hz > 2 * FINEST_BIN_HZ
             narrow &= length * patch.bin_width > MIN_FRAMES
             short = 3 * length < box.stop - box.start or len(pieces) > 1
             short &= length * piece.width > MIN_ZOOM_CYCLES or length < 3 * piece.slack
@@ -233,7 +235,7 @@ def _pieces(patch: Patch, low: int, high: int, box: Box, spurious: float = 0.0) 
     """The transmissions within some bins."""
     power, noise = patch.power[:, low:high], patch.noise[low:high]
     first, last = occupied_bins(np.maximum(power.sum(axis=0) - len(power) * noise, 0), 0.95)
-    levels = power[:, first:last].sum(axis=1) / noise[first:last].sum()
+    levels = power[:, first:last].sum(axis=1, dtype=float) / noise[first:last].sum()
     cells = max(independent_cells(patch.averaged, last - first, SPREAD), 1)
     on, hop = on_frames(levels, cells), max(patch.hop, 1)
     max_gap = GAP_CYCLES / (1.25 * (last - first) * patch.bin_width) / hop

@@ -23,8 +23,6 @@ KEYING_DEPTH = 6.0  # as a ratio; a gain step is less
 CLICK_ROWS = 3
 CLICK_TILE_ROWS = 16  # the largest tile that one click can trip
 CLICK_RIPPLE = 16.0  # as a ratio: how far a click's spectrum rises over its median
-ALIAS_ZONE = 0.015  # of the band, at either edge
-EDGE_SNR = 6.0  # as a ratio; no error of the floor makes more
 FLAT_SHARE = 0.75  # if a third of the passband holds more of a rise, the rest is that one's skirts
 MIN_PULSE_LEN = 40  # samples of full power: anything shorter that fills the band is an impulse
 
@@ -129,11 +127,15 @@ def is_click(stream: Stream, region: Region | Piece) -> bool:
 def is_fluctuation(stream: Stream, piece: Piece, regions: Iterable[Region]) -> bool:
     """Whether a burst is a moment in the skirts of a far stronger signal that goes on."""
     grid, floor, length = stream.grid, stream.floor, piece.stop - piece.start
-    own = grid.columns(piece.low - 3 / grid.bins, piece.high + 3 / grid.bins)
-    if np.count_nonzero(floor.steady[own] > 1.5 * floor.noise[own]) > 1:
-        reach = 3 * piece.width + 4 / grid.bins
-        around = grid.columns(piece.low - reach, piece.high + reach)
-        if piece.power < IMAGE_POWER * (floor.steady - floor.noise)[around].sum() / grid.bins:
+    reach = 3 * piece.width + 4 / grid.bins
+    around = grid.columns(piece.low - reach, piece.high + reach)
+    # The steady power is a low estimate, where a signal moves about as FM does.
+    if piece.power * grid.bins < float((floor.steady[around] - floor.noise[around]).sum()):
+        core = grid.columns(piece.center - piece.width / 2, piece.center + piece.width / 2)
+        spectrum = stream.rows[grid.rows(piece.start, piece.stop)].sum(axis=0)
+        sides = spectrum[max(core.start - 3, 0) : core.start], spectrum[core.stop : core.stop + 3]
+        # A neighbour would have a valley on both sides.
+        if any(len(side) and 5 * side.min() > spectrum[core].mean() for side in sides):
             return True
     return any(
         region.start < piece.start - 3 * length
@@ -141,17 +143,6 @@ def is_fluctuation(stream: Stream, piece: Piece, regions: Iterable[Region]) -> b
         and piece.power < IMAGE_POWER * region.power
         for region in regions
     )
-
-
-def is_filter_edge(stream: Stream, piece: Piece) -> bool:
-    """Whether a faint piece lies where the floor is too steep to be known well enough."""
-    if piece.snr > EDGE_SNR:
-        return False
-    if abs(piece.center) > 0.5 - ALIAS_ZONE:
-        return True
-    margin = 1.5 * (piece.high - piece.low) + 2 / stream.grid.bins
-    floor = stream.floor.noise[stream.grid.columns(piece.low - margin, piece.high + margin)]
-    return bool(floor.max() > (1 + piece.snr) * floor.min())
 
 
 def is_impulse(stream: Stream, box: Box, energy: float) -> bool:

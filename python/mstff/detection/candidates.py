@@ -21,10 +21,11 @@ SNIPPET_S = 0.1, 16.0  # but long enough for a frame's sync, and no longer than 
 MAX_SNIPPET_CYCLES = 300_000
 SHARED_CYCLES = 400_000  # among all the signals on the air, so that a crowded band costs no more
 MIN_SNIPPET_CYCLES = 2_000
-CLASSIFY_LENS = 512, 1024, 2048, 4096, 8192, 12_288
+CLASSIFY_LENS = 256, 512, 1024, 2048, 4096, 8192, 12_288
 MAX_CLASSIFY_LEN = CLASSIFY_LENS[-1]
-SHARED_CLASSIFY_LEN = 450_000  # among the signals of one second: a quarter of a core
+SHARED_CLASSIFY_LEN = 320_000  # among the signals of one second: a fifth of a core
 HURRIED_RATE_HZ = 32e6  # above it, two cores cannot channelise every sample
+SHARP_SNR = 20.0  # as a ratio; the box of a stronger burst holds all of it
 MAX_CHANNEL_LEN = 1 << 20  # samples kept for one signal
 LOAD_S = 0.2  # over which bursts are counted
 MAX_VERDICT_AGE_S = 30.0
@@ -135,7 +136,9 @@ class Reporter:
         )
         cycles = max(min(cycles, SHARED_CYCLES / self.crowd), MIN_SNIPPET_CYCLES)
         if self._rate_hz > HURRIED_RATE_HZ:
-            cycles = min(cycles, max(self._stream.grid.span_len * piece.width, MIN_SNIPPET_CYCLES / 2))
+            cycles = min(
+                cycles, max(self._stream.grid.span_len * piece.width, MIN_SNIPPET_CYCLES / 2)
+            )
         return int(min(cycles / piece.width, SNIPPET_S[1] * self._rate_hz))
 
     def _band(self, track: Track, length: int) -> Subband:
@@ -215,9 +218,10 @@ class Reporter:
     ) -> Snippet | None:
         """A new signal's start, which has its preamble, and later its latest stretch."""
         stream, box, slack = self._stream, track.box, piece.slack
-        start = box.start - slack if first else max(box.stop - length, box.start)
+        margin = slack * (piece.snr < SHARP_SNR)
+        start = box.start - margin if first else max(box.stop - length, box.start)
         ends = first and final and box.stop - box.start <= length
-        stop = box.stop + slack if ends else min(start + length, box.stop)
+        stop = box.stop + margin if ends else min(start + length, box.stop)
         cut = self._cut(track, band, max(start, 0), stop)
         if len(cut.samples) < 2:
             return None

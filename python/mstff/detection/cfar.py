@@ -9,6 +9,7 @@ from mstff.dsp.types import Flags, Reals
 
 FALSE_ALARM_RATE = 1e-11  # for each tile tested: at 20 MS/s, under one in an hour
 EXTENT_RATE = 1e-4  # a looser test says how far a signal reaches, once the strict one has found it
+HANN_SPREAD = 0.444, 0.028
 FLOOR_ERROR = 1.2  # the floor is an estimate, and real noise breathes
 
 
@@ -21,9 +22,14 @@ def cfar_threshold(cells: float, false_alarm_rate: float) -> float:
     return FLOOR_ERROR * float(special.gammainccinv(cells, false_alarm_rate)) / cells
 
 
-def independent_cells(frames: float, bins: int, spread: float = 2.0) -> float:
-    """How many cells a tile is worth, where a window shares noise among `spread` bins."""
-    return round(frames * (bins + spread - 1) / spread, 1)
+@lru_cache(maxsize=4096)
+def independent_cells(frames: float, bins: int, spread: tuple[float, ...] = HANN_SPREAD) -> float:
+    """How many independent cells would give a mean with the variance of a tile's.
+
+    `spread` is the correlation that the window gives the powers of bins 1, 2, 3 apart.
+    """
+    shared = sum(max(1 - lag / bins, 0) * share for lag, share in enumerate(spread, 1))
+    return round(frames * bins / (1 + 2 * shared), 1)
 
 
 def runs(flags: Flags) -> np.ndarray:

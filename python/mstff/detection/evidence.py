@@ -84,8 +84,6 @@ def relate(lobes: Lobes, patches: Iterable[Patch], rate_hz: float, clipped: bool
     wider = np.maximum(high - low, (high - low).T)
     abutting = (gap < wider / 14) & (wider * rate_hz > 2 * FORMANT_GAP_HZ) & (power > power.T / 30)
     abutting &= abutting.T
-    # An FM carrier's own sidebands leave a notch beside it.
-    same |= abutting & touching & (span * rate_hz < 2.5 * AUDIO_HZ) & (gap * rate_hz < NOTCH_HZ)
     images = np.zeros_like(same)
     alike, claimed = np.zeros((count, count)), np.zeros(count, bool)
     for number, patch in enumerate(patches):
@@ -96,6 +94,11 @@ def relate(lobes: Lobes, patches: Iterable[Patch], rate_hz: float, clipped: bool
             _constant_envelopes(lobes, patch, rate_hz, same)
             claimed = _carriers_sidebands(lobes, patch, rate_hz, same)
             speech &= ~claimed[:, None] & ~claimed
+            abutting &= ~(claimed[:, None] & claimed)
+            # An FM carrier's own sidebands leave a notch beside it.
+            same |= (
+                abutting & touching & (span * rate_hz < 2.5 * AUDIO_HZ) & (gap * rate_hz < NOTCH_HZ)
+            )
             widest = wider - 3 * patch.bin_width
             speech &= widest * rate_hz > MIN_FORMANT_HZ
         levels, tilts, usable = _traces(lobes, patch)

@@ -19,7 +19,7 @@ SHELF_FLATNESS = 0.45  # of its bins lie within RIPPLE of one level
 PASSBAND_DEPTH = 6  # as a ratio: where the floor is further below its top, the filter stops
 DYNAMIC_RANGE = 1e-8  # as a ratio; below it, a strong signal's rounding errors would show
 FLUCTUATION = 1.5  # of a steady signal's power: how far its spectrum moves from row to row
-GAIN_SLICES = 16  # parts of the passband; when nearly all rise, it is the gain or an impulse
+GAIN_SLICES = 48  # parts of the passband; when nearly all rise, it is the gain or an impulse
 MIN_GAIN_STEP = 1.25  # as a ratio; the CFAR margin covers a smaller one
 
 
@@ -95,7 +95,7 @@ def row_gains(rows: Reals, floor: Floor, frames_per_row: int) -> tuple[Reals, Re
     slices.sort(axis=1)
     rank, cells = slices.shape[1] // 6, frames_per_row * width / 2
     gains = slices[:, rank] / np.float32(width * _order_bias(rank, slices.shape[1], cells))
-    stepped = gains > max(MIN_GAIN_STEP, 1 + 1.5 / cells**0.5)
+    stepped = gains > max(MIN_GAIN_STEP, 1 + 6.5 / (count * cells) ** 0.5)
     return np.where(stepped, gains, np.float32(1)), slices[:, count // 2] / np.float32(width)
 
 

@@ -19,7 +19,7 @@ from mstff.detection.cfar import (
 )
 from mstff.dsp.types import Reals
 
-SPREAD = 2.8  # bins that share their noise under a Blackman-Harris window
+SPREAD = 0.666, 0.192, 0.022  # of a Blackman-Harris window, as `independent_cells` takes it
 VALLEY_DEPTH = 5.0  # as a ratio (7 dB): both sides rise this far, or the valley parts nothing
 VALLEY_RATE = 1e-4  # how seldom a flat spectrum's scatter may reach a valley's top or bottom
 NOTCH_SHARE = 0.035  # of the narrower side: so thin a valley is fading, not a guard band
@@ -72,7 +72,7 @@ def find_lobes(
                 if _is_sure(levels, first, valley, last, frames, duty)
                 and not (final and _is_texture(levels, first, valley, last))
             ]
-            cuts = _with_guard_bands(levels, [low, *kept, high], set(cuts))
+            cuts = _with_guard_bands(levels, [low, *kept, high], set(cuts), 2 if final else 4)
             for first, last in itertools.pairwise(cuts):
                 lobes.append(Lobe(first, last, number))
     return _without_notches(lobes, levels, dc_bin)
@@ -83,14 +83,14 @@ def is_one_lobe(levels: Reals) -> bool:
     return not _valleys(levels, VALLEY_DEPTH / 2)
 
 
-def _with_guard_bands(levels: Reals, cuts: list[int], valleys: set[int]) -> list[int]:
-    """`cuts`, and those other `valleys` that lie far below the bulk of both sides."""
+def _with_guard_bands(levels: Reals, cuts: list[int], valleys: set[int], top: int) -> list[int]:
+    """`cuts`, and those other `valleys` that lie far below the `top` part (2: half) of both sides."""
     for valley in sorted(valleys - set(cuts), key=lambda one: levels[one])[:MAX_GUARD_BANDS]:
         place = bisect(cuts, valley)
         sides = levels[cuts[place - 1] : valley], levels[valley : cuts[place]]
         if (width := min(map(len, sides))) > 2 * TEXTURE_BINS:
             bottom = levels[valley - width // 12 - 1 : valley + width // 12 + 2].mean()
-            if min(np.sort(side)[len(side) // 2] for side in sides) > GUARD_DEPTH * bottom:
+            if min(np.sort(side)[-len(side) // top] for side in sides) > GUARD_DEPTH * bottom:
                 cuts.insert(place, valley)
     return cuts
 

@@ -6,43 +6,22 @@ from dataclasses import replace
 import numpy as np
 
 from mstff.detection.analysis import analyse, padded
-from mstff.detection.artefacts import (
-    MAX_SOURCES,
-    is_by_product,
-    is_click,
-    is_filter_edge,
-    is_impulse,
-)
+from mstff.detection.artefacts import MAX_SOURCES, is_by_product
 from mstff.detection.box import Box, Piece
 from mstff.detection.bursts import Bursts
 from mstff.detection.candidates import Candidate, Reporter
 from mstff.detection.config import DetectorConfig
 from mstff.detection.full_band import NEGLIGIBLE, FullBandHypothesis
 from mstff.detection.known import Known
+from mstff.detection.spurs import is_receivers_own, tone_margin_db
 from mstff.detection.stream import Stream
 from mstff.detection.tracker import Track, Tracker
 from mstff.dsp.types import Reals
 
 STEADY_FRAMES = 40, 128  # long FFTs in a steady search: of a fast stream, and of a slow one
 FAST_RATE_HZ = 4e6
-MIN_CYCLES = 450  # duration times width: a piece with fewer is hardly more than a tone
-NARROW_MARGIN_DB, SPUR_MARGIN_DB = 11, 19  # over the threshold: if modulated, and if bare
-MAX_SPUR_WIDTH = 0.004  # of the band
-MIN_JUDGED_S, BRIEF_MARGIN_DB = 0.2, 20  # in less time, a narrow signal cannot be told from a spur
 DISTINCT_SNR = 8.0  # as a ratio; busy resource blocks of OFDM stand out less
 SILENT = 0.1  # of a steady signal's power: with less in its band, it may have ended
-DC_WIDTH_HZ = 150  # what is narrower, and at 0 Hz, is the receiver's own offset drifting
-
-
-def _tone_margin_db(piece: Piece, rate_hz: float) -> float:
-    """How far over the threshold a piece must be. Receivers abound in faint spurs."""
-    length = piece.stop - piece.start
-    few_cycles = piece.width * length < MIN_CYCLES and piece.width < MAX_SPUR_WIDTH
-    if piece.resolved and not few_cycles and (piece.line_share < 0.8 or piece.snr > 30):
-        return 0
-    if length < MIN_JUDGED_S * rate_hz:
-        return BRIEF_MARGIN_DB
-    return NARROW_MARGIN_DB if piece.keyed or piece.line_share < 0.8 else SPUR_MARGIN_DB
 
 
 def _own_power(piece: Piece) -> float:
@@ -69,7 +48,7 @@ class Search:
 
     def step(self, peak: float, ending: bool) -> list[Candidate]:
         """Search the stream's new samples, whose largest part is `peak`."""
-        stream, tracker = self._stream, self._tracker
+        stream, tracker, grid = self._stream, self._tracker, self._stream.grid
         rows = stream.advance(peak)
         if ending and not tracker.searched:
             stream.estimate_floor()
@@ -83,42 +62,30 @@ class Search:
             self._sources.append(piece)
         for region in self._bursts.deferred[waiting:]:
             tracker.bridge(region, region.power)
-        if ending or stream.now - tracker.searched >= stream.grid.span_len:
+        if (
+            ending
+            or stream.now
+            >= max(tracker.searched, grid.overlap_len - grid.span_len // 2) + grid.span_len
+        ):
             return self._steady_step(ending)
         self._check_silent(spectrum / len(rows))
         return self._report(self._expired(), final=True)
 
     def _add(self, piece: Piece, steady: bool) -> None:
-        stream, rate_hz = self._stream, self._stream.grid.rate_hz
-        tracked = steady and any(track.steady for track in self._tracker.overlapping(piece))
-        at_dc = abs(piece.center) < piece.width / 2
-        if (
-            (
-                at_dc
-                and not piece.keyed
-                and (not piece.resolved or piece.width * rate_hz < DC_WIDTH_HZ)
-            )
-            and piece.start <= stream.samples.start + piece.slack
-            and not self._tracker.overlapping(piece)
-        ):
-            return
-        margin_db = _tone_margin_db(piece, rate_hz) if steady and not tracked else 0
+        stream, tracker = self._stream, self._tracker
+        new = steady and not any(track.steady for track in tracker.overlapping(piece))
+        margin_db = tone_margin_db(piece, stream.grid.rate_hz) if new else 0
         if piece.snr < 10 ** ((self._config.threshold_db + margin_db) / 10):
             return
-        if not piece.suspect and (
-            is_click(stream, piece) or (steady and is_filter_edge(stream, piece))
-        ):
-            return
-        if not piece.suspect and is_impulse(stream, piece, piece.energy):
+        if is_receivers_own(stream, piece) and (new or not steady):
             return
         # A carrier that has been at 0 Hz all along cannot be told from the receiver's offset.
         carrier = piece.start <= piece.slack and abs(piece.center) < piece.width / 10
-        brief = (
-            piece.stop - piece.start < stream.grid.span_len / 4
-            and piece.stop < stream.now - piece.slack
+        brief = piece.stop - piece.start < stream.grid.span_len / 4
+        steady &= (
+            not brief or piece.stop >= stream.now - piece.slack or tracker.is_conversational(piece)
         )
-        steady &= not brief or self._tracker.is_conversational(piece)
-        self._tracker.add(piece, 0j if carrier and not piece.keyed else stream.dc_offset, steady)
+        tracker.add(piece, 0j if carrier and not piece.keyed else stream.dc_offset, steady)
 
     def _steady_step(self, ending: bool) -> list[Candidate]:
         stream, tracker, bursts, grid = self._stream, self._tracker, self._bursts, self._stream.grid
@@ -189,9 +156,11 @@ class Search:
             np.rint((center + side * width / 2 + 0.5) * grid.bins).astype(int) for side in (-1, 1)
         )
         first, last = first.clip(0, grid.bins - 1), last.clip(0, grid.bins - 1) + 1
-        total = np.append(0.0, (spectrum - stream.floor.noise).cumsum()) / grid.bins
+        total = np.append(0.0, spectrum.cumsum()) / grid.bins
         visible = power > 2 * noise * (last - first) / grid.bins
-        silent = visible & (total[last] - total[first] < SILENT * power)
+        silent = visible & (
+            total[last] - total[first] - noise * (last - first) / grid.bins < SILENT * power
+        )
         for track, is_silent in zip(tracks, silent.tolist(), strict=True):
             track.silent_len = track.silent_len + grid.step_len if is_silent else 0
             if track.silent_len > self._tracker.hang(track):

@@ -12,6 +12,7 @@ from mstff.dsp.types import Flags, Reals, Samples
 
 CLIPPED_SHARE = 0.08  # of I and Q at the peak; an unclipped tone has 3% there
 DC_REACH = 6  # bins on either side of 0 Hz, which must be quiet for the DC offset to be measured
+CLICK_RISE = 1.5  # as a ratio, over the rows on either side
 GAIN_REACH_S = 0.006  # a rise of the whole band that is briefer is a pulse
 FLOOR_STEPS = 5  # steps between two estimates of the floor, once a few have been seen
 
@@ -89,6 +90,11 @@ class Stream:
         chosen = rows[places.clip(0, len(rows) - 1).ravel()]
         gains, _ = row_gains(chosen, self.floor, self.grid.frames_per_row)
         return np.sort(gains.reshape(-1, len(around)))[:, 1]
+
+    def has_clicks(self, box: Box) -> bool:
+        """Whether the whole band often jumps for a single row, during a box."""
+        rises = self.rises[self.grid.rows(box.start, box.stop)]
+        return np.count_nonzero(rises[1:-1] > CLICK_RISE * np.maximum(rises[:-2], rises[2:])) > 2
 
     def is_clipped(self, box: Box) -> bool:
         """Whether the receiver saturated during a thirtieth or more of a box."""

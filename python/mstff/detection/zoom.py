@@ -67,6 +67,7 @@ class Zoom:
         self._stream, self.box = stream, box
         self._erased = [e for e in erased if e.shared_len(box) > 0 and e.shared_band(box) > 0]
         self.rate_hz = stream.grid.rate_hz
+        self._has_clicks = box.high - box.low == 1 and stream.has_clicks(box)
         self.is_clipped = stream.is_clipped(box)
         raw = stream.samples[box.start : box.stop]
         self.distortion = distortion(raw) if self.is_clipped else 0.0
@@ -95,7 +96,8 @@ class Zoom:
         bin_width = band.rate / size
         first, last = ((edge - band.center) / bin_width + size // 2 for edge in (box.low, box.high))
         bins = slice(max(math.floor(first), 0), min(math.ceil(last) + 1, size))
-        spectra = frame_spectra(self._samples, starts, size, *self._scale)[:, bins]
+        blank = band.rate == 1 and self._has_clicks
+        spectra = frame_spectra(self._samples, starts, size, *self._scale, blank)[:, bins]
         frequencies = band.center + (np.arange(bins.start, bins.stop) - size // 2) * bin_width
         times = (self._first + starts + size / 2) / band.rate
         power = np.square(spectra.real)

@@ -15,7 +15,7 @@ from mstff.dsp.threads import in_halves
 from mstff.dsp.types import Reals, Samples
 
 FFT_SIZES = (1024, 4096, 32768)  # few, so that sub-bands share them
-TRANSITION_BINS = 12  # the filter's response then fits the eighth of a frame that is discarded
+TRANSITION_BINS = 13  # the filter's response then fits the eighth of a frame that is discarded
 MIN_PASS_BINS = 8  # a narrower sub-band takes a longer FFT, which wastes less on transitions
 
 

@@ -9,6 +9,8 @@ from mstff.dsp.threads import in_halves
 from mstff.dsp.types import Integers, Reals, Samples
 
 HANN = (0.5, -0.5)
+IMPULSE_LEVEL = 10.0  # times a frame's mean power, which noise tops once in 22,000 samples
+MAX_IMPULSE_SHARE = 0.015  # of a frame; more are the pulses of a signal
 BLACKMAN_HARRIS = (0.35875, -0.48829, 0.14128, -0.01168)  # sidelobes 92 dB down
 
 
@@ -47,11 +49,17 @@ def frame_powers(samples: Samples, bins: int, gain: float = 1.0, averaged: int =
 
 
 def frame_spectra(
-    samples: Samples, starts: Integers, bins: int, gain: float = 1.0, offset: complex = 0
+    samples: Samples,
+    starts: Integers,
+    bins: int,
+    gain: float = 1.0,
+    offset: complex = 0,
+    blank: bool = False,
 ) -> Samples:
     """The complex spectra, (frames, bins), of Blackman-Harris frames that begin at `starts`.
 
-    `offset` is taken from the samples, which are then multiplied by `gain`.
+    `offset` is taken from the samples, which are then multiplied by `gain`. With `blank`,
+    impulses are set to zero.
     """
     window = _window(BLACKMAN_HARRIS, bins) * np.float32(gain)
     frames = np.lib.stride_tricks.sliding_window_view(samples, bins)
@@ -62,6 +70,10 @@ def frame_spectra(
         fft, batch = batch_fft(bins), frames[starts[first : first + step]]
         if offset:
             batch -= np.complex64(offset)
+        if blank:
+            power = np.square(np.abs(batch) * np.float32(gain))
+            peaks = power > IMPULSE_LEVEL * power.mean(axis=1, keepdims=True)
+            batch[peaks & (peaks.mean(axis=1, keepdims=True) < MAX_IMPULSE_SHARE)] = 0
         np.multiply(batch.view(np.float32), window, out=fft.input.view(np.float32)[: len(batch)])
         spectra[first : first + step] = fft(len(batch))
 

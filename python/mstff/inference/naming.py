@@ -17,6 +17,7 @@ UNNAMED = Description(Verdict(UNKNOWN, FAMILIES[UNKNOWN], 0.0))
 VAGUE = (FAMILIES[UNKNOWN], FAMILIES[NOISE], "CARRIER")
 VAGUE_WEIGHT = 0.2  # a pause sounds like one of those, so they count for less
 FULL_BAND_CONFIDENCE = 0.8  # it is looked at every second, so it takes more certainty
+MIN_CYCLES = 16  # duration times width
 MAX_OPINIONS = 8  # the latest, for each id
 
 Signal = tuple[Detection, Samples, float]  # where it is, its samples, and their rate in Hz
@@ -64,7 +65,9 @@ class Namer:
         if not where.final:
             self._opinions[where.track] = votes
         said = consensus(votes) if votes else UNNAMED
-        if not self._ids.is_open(where.track) and self._is_texture(where, said):
+        if not self._ids.is_open(where.track) and (
+            self._is_texture(where, said) or _is_click(where, said)
+        ):
             return []
         return [said.onto(record) for record in self._ids.enter(where, said.verdict)]
 
@@ -113,6 +116,16 @@ class Namer:
         return (
             inside and filler.start_s <= where.start_s + where.duration_s / 2 <= self._filler_stop_s
         )
+
+
+def _is_click(where: Detection, said: Description) -> bool:
+    """Whether it is too brief to carry a modulation, and is no bare pulse either."""
+    brief = (
+        where.final
+        and where.duration_s < 1e-3
+        and where.duration_s * where.bandwidth_hz < MIN_CYCLES
+    )
+    return brief and said.verdict.family not in ("CARRIER", "ASK")
 
 
 def is_convincing(said: Description) -> bool:
