@@ -84,7 +84,7 @@ def is_one_lobe(levels: Reals) -> bool:
 
 
 def _with_guard_bands(levels: Reals, cuts: list[int], valleys: set[int], top: int) -> list[int]:
-    """`cuts`, and those other `valleys` that lie far below the `top` part (2: half) of both sides."""
+    """`cuts`, and the other `valleys` far below the `top` part (2: half) of both sides."""
     for valley in sorted(valleys - set(cuts), key=lambda one: levels[one])[:MAX_GUARD_BANDS]:
         place = bisect(cuts, valley)
         sides = levels[cuts[place - 1] : valley], levels[valley : cuts[place]]

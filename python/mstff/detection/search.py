@@ -62,11 +62,7 @@ class Search:
             self._sources.append(piece)
         for region in self._bursts.deferred[waiting:]:
             tracker.bridge(region, region.power)
-        if (
-            ending
-            or stream.now
-            >= max(tracker.searched, grid.overlap_len - grid.span_len // 2) + grid.span_len
-        ):
+        if ending or stream.now >= tracker.searched + grid.span_len:
             return self._steady_step(ending)
         self._check_silent(spectrum / len(rows))
         return self._report(self._expired(), final=True)
