@@ -14,6 +14,7 @@ REINSTALL = "run `pip install .` in the gr-mstff folder"
 ESSENTIAL = (
     "numpy",
     "scipy",
+    "pyfftw",
     "safetensors",
     "msgspec",
     "soxr",

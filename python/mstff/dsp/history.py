@@ -5,6 +5,8 @@ from numpy.typing import DTypeLike
 
 
 class HistoryBuffer:
+    """Items from position `start` up to `stop`. `capacity`, in items, spares it from growing."""
+
     def __init__(
         self, dtype: DTypeLike, *item_shape: int, start: int = 0, capacity: int = 0
     ) -> None:
