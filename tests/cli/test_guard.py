@@ -9,7 +9,7 @@ import pytest
 from signals import noise
 
 from mstff.formats import sigmf_files
-from mstff.formats.atomic import turn_at, writing
+from mstff.formats.atomic import claim, writing
 
 
 @pytest.fixture
@@ -52,7 +52,7 @@ def test_an_output_that_is_an_input_or_another_output_is_refused(mstff, folder, 
 
 
 def test_a_second_writer_is_refused_at_its_start(mstff, folder):
-    with turn_at(Path("t.npz")):
+    with claim(Path("t.npz")):
         assert "another run is writing" in mstff("tokenize", "a.cf32", "--out", "t.npz")[2]
     assert mstff("tokenize", "a.cf32", "--out", "t.npz")[0] == 0
 

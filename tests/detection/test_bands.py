@@ -185,3 +185,18 @@ def test_a_helper_process_names_as_its_owner_does_and_may_die():
         helper._process.kill()
         helper._process.wait()
     assert not helper.has_room(1)
+
+
+@pytest.mark.parametrize("frequency", [0, 0.13377])
+def test_steady_ook_keeps_its_sidelobes(frequency):
+    (row,) = found(scene(80_000, (ook(80_000), 0, frequency, 5)), 1e6)
+    assert row[2] == pytest.approx(frequency * 1e6, abs=1500)
+
+
+def test_channels_that_fade_slowly_stay_whole_and_apart():
+    length, centers = 750_000, np.array([-0.2, -0.1, 0.0, 0.1]) + 0.03
+    fades = (1 + 0.9 * np.cos(np.arange(length) / 50_000 + k / 8) for k in range(4))
+    stations = [(qpsk(length, 16, k) * fade, 0, centers[k], 12) for k, fade in enumerate(fades)]
+    rows = found(scene(length, *stations), 250e3)
+    assert rows[:, 2] == pytest.approx(centers * 250e3, abs=300)
+    assert rows[:, 1] - rows[:, 0] == pytest.approx(3, abs=0.1)

@@ -40,12 +40,18 @@ def in_noise(path, level):
 
 @pytest.mark.parametrize("baud", [1200, 9600])
 def test_direwolfs_packets_on_fm_are_ax25(tmp_path, baud):
-    run("gen_packets", "-B", str(baud), "-r", "96000", "-o", "x.wav", folder=tmp_path)
-    sound, rate_hz = soundfile.read(tmp_path / "x.wav")
-    hz = 20e3 + 3e3 * sound / np.abs(sound).max()
-    samples = np.pad(np.exp(2j * np.pi * np.cumsum(hz) / rate_hz), 30_000)
-    records = mstff.scan((samples + 0.2 * noise(len(samples))) / 4, rate_hz)
-    assert named(records) == {("AX.25", baud)}
+    def heard(*options):
+        run("gen_packets", "-B", str(baud), "-r", "96000", "-o", "x.wav", *options, folder=tmp_path)
+        sound, rate_hz = soundfile.read(tmp_path / "x.wav")
+        hz = 20e3 + 3e3 * sound / np.abs(sound).max()
+        samples = np.pad(np.exp(2j * np.pi * np.cumsum(hz) / rate_hz), 30_000)
+        return mstff.scan((samples + 0.2 * noise(len(samples))) / 4, rate_hz)
+
+    (tmp_path / "one.txt").write_text("N0CALL>TEST:" + "0123456789" * 12)
+    assert named(heard("one.txt")) == {("AX.25", baud)}
+    # Each of the four default packets starts its clock anew, which moves their joint rate.
+    (train,) = heard()
+    assert (train.protocol, train.symbol_rate_hz) == ("AX.25", pytest.approx(baud, rel=1e-3))
 
 
 def test_minimodems_rtty_in_a_noisy_sound_file_is_rtty(tmp_path):

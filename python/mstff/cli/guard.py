@@ -84,9 +84,9 @@ def _check_apart(args: argparse.Namespace, outputs: list[tuple[str, Path]]) -> N
 
 @contextmanager
 def _claimed(path: Path) -> Iterator[None]:
-    from mstff.formats.atomic import turn_at
+    from mstff.formats.atomic import claim
 
-    with turn_at(path, wait=False):
+    with claim(path):
         try:
             yield
         except BaseException:

@@ -9,9 +9,10 @@ from mstff.detection.artefacts import without_by_products
 from mstff.detection.box import LINE_BINS, Box, Piece
 from mstff.detection.burst_search import GAP_CYCLES
 from mstff.detection.cfar import cfar_threshold, independent_cells
-from mstff.detection.evidence import SIDELOBE_POWER, Lobes, relate
+from mstff.detection.evidence import relate
 from mstff.detection.known import NOTHING_KNOWN, Known
-from mstff.detection.lobes import SPREAD, Lobe, find_lobes, is_one_lobe
+from mstff.detection.lobes import SPREAD, Lobe, Lobes, find_lobes, is_one_lobe
+from mstff.detection.phases import SIDELOBE_POWER
 from mstff.detection.stream import Stream
 from mstff.detection.timing import is_steady, on_frames, transmissions
 from mstff.detection.zoom import MIN_BINS, Patch, Zoom, coarse_patch
@@ -21,6 +22,7 @@ from mstff.dsp.types import Integers, Reals
 FINEST_BIN_HZ = 12.0  # parts Morse signals 70 Hz apart, and leaves FT8's tones together
 MIN_SPACING_HZ = 45.0  # nearer lobes are too slow to show in a second whether they take turns
 BURST_BINS = 192  # across a burst's box: finer bins would resolve the lines of its preamble
+DOMINANT_LINE = 0.85  # of a signal's power, as in AM with a quiet programme
 CARRIER_SHARE = 0.1  # of the power, in one line
 ZOOM_BINS = 20  # a narrower lobe may be several signals
 MAX_DEPTH = 2
@@ -254,6 +256,10 @@ def _pieces(patch: Patch, low: int, high: int, box: Box, spurious: float = 0.0) 
         if spurious > 0.01:  # the rest is the clipping's
             reach = (own_high - own_low) // 4 + 2
             edges = max(low, low + own_low - reach), min(high, low + own_high + reach)
+        line_share = _line_power(excess, peak) / total
+        # The faint edges of a band scatter more than the carrier that dominates it.
+        carried = line_share > DOMINANT_LINE and own_high - own_low > 4 * LINE_BINS
+        middle = peak + 0.5 if carried else (own_low + own_high) / 2
         pieces.append(
             Piece(
                 start=max(int(patch.times[begin] - hop / 2), box.start) if begin else box.start,
@@ -262,13 +268,13 @@ def _pieces(patch: Patch, low: int, high: int, box: Box, spurious: float = 0.0) 
                 else box.stop,
                 low=patch.frequency(edges[0]),
                 high=patch.frequency(edges[1]),
-                center=patch.frequency(low + (own_low + own_high) / 2),
+                center=patch.frequency(low + middle),
                 width=(own_high - own_low) * patch.bin_width,
                 power=total * patch.bin_width,
                 noise=float(noise[peak]),
                 slack=int(hop + 0.25 / patch.bin_width),
                 keyed=count < 0.85 * len(during) or not is_steady(levels[begin:end], cells),
-                line_share=_line_power(excess, peak) / total,
+                line_share=line_share,
                 bin_width=patch.bin_width,
             )
         )

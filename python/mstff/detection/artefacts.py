@@ -9,6 +9,7 @@ from mstff.detection.box import Box, Piece
 from mstff.detection.burst_search import Region
 from mstff.detection.cfar import FLOOR_ERROR, moving_mean
 from mstff.detection.evidence import ARTEFACT_POWER
+from mstff.detection.phases import SIDELOBE_REACH
 from mstff.detection.stream import Stream
 from mstff.dsp.downconversion import occupied_bins
 from mstff.dsp.types import Reals
@@ -17,7 +18,6 @@ IMAGE_POWER = 0.03  # of its source's; a receiver rejects images by 15 dB at the
 FAR_POWER = 0.003  # of its source's: a burst so weak that starts and stops with it is its spur
 ENVELOPE_CORRELATION = 0.75, 0.95  # where a by-product is likely, and anywhere else
 SURE_ROWS = 24  # over so many, two bursts do not start and stop together by chance
-SIDELOBE_REACH = 10  # widths from a signal's centre
 MAX_SOURCES = 16
 KEYING_DEPTH = 6.0  # as a ratio; a gain step is less
 CLICK_ROWS = 3

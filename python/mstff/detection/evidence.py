@@ -1,25 +1,31 @@
 """Decide from the samples which lobes come from one transmitter.
 
 Independent signals have independent powers and phases. FSK's tones take turns. Sidelobes,
-harmonics and I/Q images follow their source. Sidebands are conjugates about their carrier.
+harmonics and I/Q images follow their source. `phases` has the evidence from phase.
 """
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-import scipy.fft
 
 from mstff.detection.burst_search import components
-from mstff.detection.cfar import runs
+from mstff.detection.lobes import Lobes
+from mstff.detection.phases import (
+    AUDIO_HZ,
+    MAX_TONES,
+    SIDELOBE_POWER,
+    link_by_phase,
+    link_carriers_sidebands,
+    link_constant_envelopes,
+    link_sidelobes,
+)
 from mstff.detection.zoom import Patch
-from mstff.dsp.spectrogram import BLACKMAN_HARRIS, cosine_window
 from mstff.dsp.types import Flags, Integers, Reals
 
 Z_SCORE = 4.8  # standard errors, between neighbours
 FALSE_JOINS = 1e-5  # among all distant pairs, of which a crowded band has thousands
 TURN_CORRELATION = 0.55  # tones cancel at least this share of each other's variance
-MAX_TONES = 64
 ARTEFACT_POWER = 0.12  # an image, a harmonic or a sidelobe has less of its source's power
 FOLLOW_CORRELATION = 0.5
 SPUR_POWER, SPUR_CORRELATION = 0.01, 0.85  # a stronger lobe, far away, must follow more closely
@@ -28,32 +34,12 @@ SPEECH_CORRELATION = 0.3  # between the formants of one voice
 SPEECH_Z_SCORE = 2.5  # few pairs could be formants, and a second holds few syllables
 MIN_FORMANT_HZ = 100  # a voice's pitch moves, so its lobes are wider than PSK31 or FT8
 ABUTTING_Z_SCORE = 2.0  # two signals seldom have no guard band at all between them
-MAX_TONE_HZ = 3000  # the spacing of the lines that a tone leaves on FM
-MIN_BEATING = 0.03  # relative variance of the power; less is lost in other ripple
 NOTCH_HZ = 160
-MAX_IMAGE_POWER = 0.25  # of its source's; the sidebands of AM at 0 Hz are equal
-AUDIO_HZ = 5000  # how far an AM station's sidebands reach
 SPEECH_WIDTH_HZ, FORMANT_GAP_HZ = 3300, 700
 SIDEBAND_CORRELATION = 0.2  # between the two of a pair, which noise dilutes
-SIDELOBE_POWER = 0.02  # of a signal's: a lobe with less may be its sidelobe
 SIDELOBE_SPREADS = 40  # how far they reach, in the signal's RMS bandwidths
-PHASE_COHERENCE = 0.6  # of a pair of sidebands, or of a signal and its image
-SIDEBAND_BALANCE = 1.4  # as a ratio of their powers
-MIN_COMB_LINES = 5  # so many coherent, evenly spaced lines are one periodic signal
 MIN_FRAMES = 12
 LEAKAGE_BINS = 3.5
-
-
-class Lobes(NamedTuple):
-    """Columns, in order of frequency, which is in cycles a sample."""
-
-    low: Reals  # the edges of the occupied bandwidth
-    high: Reals
-    peak: Reals
-    power: Reals
-    island: Integers
-    is_line: Flags  # an unmodulated tone
-    has_carrier: Flags  # one line holds much of its power
 
 
 class Kinship(NamedTuple):
@@ -90,9 +76,10 @@ def relate(lobes: Lobes, patches: Iterable[Patch], rate_hz: float, clipped: bool
         if len(patch.times) < MIN_FRAMES:
             continue
         if not number:
-            _phases(lobes, patch, same, images)
-            _constant_envelopes(lobes, patch, rate_hz, same)
-            claimed = _carriers_sidebands(lobes, patch, rate_hz, same)
+            link_by_phase(lobes, patch, same, images)
+            link_sidelobes(lobes, patch, same)
+            link_constant_envelopes(lobes, patch, rate_hz, same)
+            claimed = link_carriers_sidebands(lobes, patch, rate_hz, same)
             speech &= ~claimed[:, None] & ~claimed
             abutting &= ~(claimed[:, None] & claimed)
             # An FM carrier's own sidebands leave a notch beside it.
@@ -186,7 +173,10 @@ def _effective_frames(traces: Reals) -> Reals:
     lagged = np.einsum("lt,lt->l", changes[:, 1:], changes[:, :-1]) / energy
     # A keyed signal changes in few frames, and only those say anything.
     active = np.minimum(1.6 * np.abs(changes).sum(axis=1) ** 2 / energy, changes.shape[1])
-    frames = np.sqrt(np.outer(active, active)) / (1 + 2 * np.abs(np.outer(lagged, lagged)))
+    # A fade changes smoothly, so it is correlated at every lag.
+    smooth = np.outer(lagged.clip(0), lagged.clip(0))
+    repeats = 1 + 2 * np.abs(np.outer(lagged, lagged)) / (1 - smooth.clip(max=0.99))
+    frames = np.sqrt(np.outer(active, active)) / repeats
     return np.maximum(frames - 3, 0)
 
 
@@ -252,109 +242,3 @@ def _sideband_pairs(
     sure &= reach < SIDELOBE_SPREADS * spread[centre] + audio
     belongs[lower[sure], centre[sure]] = belongs[upper[sure], centre[sure]] = True
     return belongs
-
-
-def _coherent(products: np.ndarray) -> Flags:
-    """For each column, whether its phase holds still from frame to frame."""
-    needed = max(PHASE_COHERENCE, 3.5 / len(products) ** 0.5)
-    return np.abs(products.sum(axis=0)) > needed * np.abs(products).sum(axis=0)
-
-
-def _constant_envelopes(lobes: Lobes, patch: Patch, rate_hz: float, same: Flags) -> None:
-    """Link chains of close lobes whose sum has a constant envelope, as FM's has.
-
-    Independent signals would beat, by a variance that their powers predict.
-    """
-    widths, gaps = lobes.high - lobes.low, lobes.low[1:] - lobes.high[:-1]
-    close = gaps < np.maximum(np.minimum(widths[1:], widths[:-1]) / 2, MAX_TONE_HZ / rate_hz)
-    for first, last in (runs(close) + np.array([0, 1])).tolist():
-        shares = lobes.power[first:last] / (total := lobes.power[first:last].sum())
-        low, high = patch.column(lobes.low[first]) - 2, patch.column(lobes.high[last - 1]) + 3
-        bins = slice(max(int(low), 0), int(high))
-        beating = 1 - shares @ shares
-        noise = 2 * patch.noise[bins].sum() * patch.bin_width / total
-        if patch.spectra is None or last - first > MAX_TONES or beating < max(noise, MIN_BEATING):
-            continue
-        size = scipy.fft.next_fast_len(max(2 * (bins.stop - bins.start), 32))
-        middle = slice(size * 3 // 10, size * 7 // 10)  # of each frame, where its window is high
-        power = np.abs(scipy.fft.ifft(patch.spectra[:, bins], size)[:, middle]) ** 2
-        power = power / cosine_window(BLACKMAN_HARRIS, size)[middle] ** 2
-        if power.var(axis=1).sum() < (noise + beating / 4) * (power.mean(axis=1) ** 2).sum():
-            same[first:last, first] = True
-
-
-def _carriers_sidebands(lobes: Lobes, patch: Patch, rate_hz: float, same: Flags) -> Flags:
-    """Give each carrier the lobes around it, if those on one side are the conjugates of those on
-    the other. Returns the lobes so claimed."""
-    claimed, spectra = np.zeros(len(lobes.power), bool), patch.spectra
-    carriers = np.flatnonzero(lobes.has_carrier)
-    if spectra is None or not len(carriers) or 20 * patch.bin_width * rate_hz > AUDIO_HZ:
-        return claimed
-    distance = np.abs((lobes.low + lobes.high)[:, None] / 2 - lobes.peak[carriers]) * rate_hz
-    strong = (distance < AUDIO_HZ) & (lobes.power[carriers] > lobes.power[:, None])
-    owner = carriers[
-        np.where(strong, lobes.power[carriers] / (distance + 500) ** 2, 0).argmax(axis=1)
-    ]
-    sides = np.flatnonzero(strong.any(axis=1))
-    own, centre = (np.rint(patch.column(lobes.peak[k])).astype(int) for k in (sides, owner[sides]))
-    one, other, carrier = (
-        spectra[:, bins.clip(0, spectra.shape[1] - 1)].astype(complex)
-        for bins in (own, 2 * centre - own, centre)
-    )
-    balance = (np.abs(other) ** 2).sum(axis=0) / (np.abs(one) ** 2).sum(axis=0)
-    sure = (
-        _coherent(one * other * carrier.conj() ** 2)
-        & (balance > 0.3)
-        & ~(lobes.is_line[sides] & lobes.has_carrier[sides])
-    )
-    faint = lobes.power[sides] < SIDELOBE_POWER / 4 * lobes.power[owner[sides]]
-    sides = sides[np.isin(owner[sides], owner[sides[sure]]) & (sure | faint)]
-    same[sides, owner[sides]] = claimed[sides] = claimed[owner[sides]] = True
-    return claimed
-
-
-def _phases(lobes: Lobes, patch: Patch, same: Flags, images: Flags) -> None:
-    """Find images and sidebands by their phases, which works for bare tones too."""
-    if patch.spectra is None:
-        return
-    spectra, count, power = patch.spectra, len(lobes.power), lobes.power
-    peaks = np.rint(patch.column(lobes.peak)).astype(int)
-
-    def lobe_at(frequency: Reals) -> Integers:
-        found = np.searchsorted(lobes.high + patch.bin_width, frequency).clip(0, count - 1)
-        return np.where(lobes.low[found] - patch.bin_width <= frequency, found, -1)
-
-    def values(columns: Integers) -> np.ndarray:
-        return spectra[:, columns.clip(0, spectra.shape[1] - 1)].astype(complex)
-
-    source = lobe_at(-lobes.peak)
-    weak = np.flatnonzero((source >= 0) & (power < MAX_IMAGE_POWER * power[source]))
-    opposite = np.rint(patch.column(-lobes.peak[weak])).astype(int)
-    weak = weak[_coherent(values(peaks[weak]) * values(opposite))]
-    images[weak, source[weak]] = True
-
-    sizes = np.abs(values(peaks))
-    is_tone = lobes.is_line & (sizes.std(axis=0) < 0.3 * sizes.mean(axis=0))
-    # Stations on a raster may be coherent too, so pairs must nest outwards from their centre.
-    centre, pairs = np.arange(count), []
-    for reach in range(1, MAX_TONES // 2):
-        centre = centre[(centre >= reach) & (centre + reach < count)]
-        lower, upper = centre - reach, centre + reach
-        beat = values(peaks[lower]) * values(2 * peaks[centre] - peaks[lower])
-        sure = lobe_at(2 * lobes.peak[centre] - lobes.peak[lower]) == upper
-        sure &= _coherent(beat * values(peaks[centre]).conj() ** 2)
-        bare = is_tone[lower] & is_tone[upper]
-        if reach == 1:
-            comb = np.zeros(count, bool)
-            comb[centre[sure & bare & is_tone[centre]]] = True
-            for first, last in runs(comb).tolist():
-                same[first - 1 : last + 1, first] |= last - first + 2 >= MIN_COMB_LINES
-        sure &= bare | ~lobes.has_carrier[lower] & ~lobes.has_carrier[upper]
-        sure &= np.abs(np.log(power[lower] / power[upper])) < np.log(SIDEBAND_BALANCE)
-        if not len(centre := centre[sure]):
-            break
-        pairs.append(centre)
-    for reach, centre in enumerate(pairs, 1):
-        nested = np.isin(centre, pairs[1]) if len(pairs) > 1 else False
-        centre = centre[nested | (power[centre] > 3.5 * power[centre - reach])]
-        same[centre - reach, centre] = same[centre + reach, centre] = True

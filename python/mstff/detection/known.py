@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from mstff.detection.box import LINE_BINS, Piece
-from mstff.detection.evidence import Kinship, Lobes
+from mstff.detection.evidence import Kinship
+from mstff.detection.lobes import Lobes
 from mstff.detection.timing import OTHER_RADIO
 from mstff.detection.tracker import MIN_CHANNELS, Track
 

@@ -17,7 +17,7 @@ from mstff.detection.cfar import (
     moving_mean,
     runs,
 )
-from mstff.dsp.types import Reals
+from mstff.dsp.types import Flags, Integers, Reals
 
 SPREAD = 0.666, 0.192, 0.022  # of a Blackman-Harris window, as `independent_cells` takes it
 VALLEY_DEPTH = 5.0  # as a ratio (7 dB): both sides rise this far, or the valley parts nothing
@@ -34,6 +34,18 @@ class Lobe(NamedTuple):
     low: int  # bins
     high: int
     island: int  # shared by lobes between which the spectrum never falls to the noise
+
+
+class Lobes(NamedTuple):
+    """Columns, in order of frequency, which is in cycles a sample."""
+
+    low: Reals  # the edges of the occupied bandwidth
+    high: Reals
+    peak: Reals
+    power: Reals
+    island: Integers
+    is_line: Flags  # an unmodulated tone
+    has_carrier: Flags  # one line holds much of its power
 
 
 def find_lobes(

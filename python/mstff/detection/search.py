@@ -62,7 +62,9 @@ class Search:
             self._sources.append(piece)
         for region in self._bursts.deferred[waiting:]:
             tracker.bridge(region, region.power)
-        if ending or stream.now >= tracker.searched + grid.span_len:
+        # A slow stream's first search waits until it can resolve as much as the later ones.
+        since = max(tracker.searched, grid.overlap_len - grid.span_len // 2)
+        if ending or stream.now >= since + grid.span_len:
             return self._steady_step(ending)
         self._check_silent(spectrum / len(rows))
         return self._report(self._expired(), final=True)

@@ -10,6 +10,7 @@ from mstff.dsp.types import Flags, Reals
 
 DEPTH = 0.03  # of its usual top: a signal that falls further is off
 OTHER_RADIO = 3.0  # as a ratio (5 dB): steady stretches that differ more come from two radios
+FADE_FRAMES, FADE_RISE = 2, 5.0  # over so many frames, a keyed edge rises by a greater ratio
 STEADY_SCATTER = 0.28  # relative; a level that scatters more is keyed
 
 
@@ -22,11 +23,26 @@ def on_frames(levels: Reals, cells: float) -> Flags:
             break
         width = 2 * width + 1
     smooth = moving_mean(levels, width)
-    threshold = max(cfar_threshold(round(cells * width), EXTENT_RATE), DEPTH * top)
+    audible = cfar_threshold(round(cells * width), EXTENT_RATE)
+    threshold = max(audible, DEPTH * top)
     # A burst may stand on a pedestal: a spur, or a steady signal.
     if top > 10 * (pedestal := float(ordered[len(levels) // 10])):
         threshold = max(threshold, 2.5 * pedestal)
-    return smooth >= min(threshold, (1 + smooth.max()) / 2)
+    on = smooth >= min(threshold, (1 + smooth.max()) / 2)
+    if threshold > audible:
+        _through_fades(on, smooth, threshold, audible, FADE_FRAMES + width)
+    return on
+
+
+def _through_fades(on: Flags, levels: Reals, threshold: float, audible: float, reach: int) -> None:
+    """Keep a signal on where it sank slowly under `threshold`, and is still `audible`."""
+    if len(on) < 8 * reach:
+        return
+    high = np.append(0, np.cumsum(levels >= FADE_RISE * threshold))
+    gaps = runs(~on)
+    first, last = (gaps + np.array([-reach, reach])).clip(0, len(on)).T
+    for begin, end in gaps[high[first] == high[last]].tolist():
+        on[begin:end] = levels[begin:end] >= audible
 
 
 def is_steady(levels: Reals, cells: float) -> bool:

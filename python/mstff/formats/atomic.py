@@ -1,11 +1,12 @@
 """Write a file so that it is either whole or absent, and so that writers take turns."""
 
 import fcntl
+import hashlib
 import os
 import shutil
-import zlib
+import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -55,12 +56,28 @@ def appending(path: Path, wait: bool = True) -> Iterator[BinaryIO]:
                 return
 
 
-@contextmanager
-def turn_at(path: Path, wait: bool = True) -> Iterator[None]:
-    """Be the one writer of `path`, which need not exist. Without `wait`, a second is refused."""
+def turn_at(path: Path) -> AbstractContextManager[None]:
+    """Wait to be the one writer of `path`, which need not exist."""
     target = _target(path)
-    mark = zlib.crc32(os.fsencode(target.name))
-    lock = target.with_name(f".{target.name[:MAX_STEM]}.{mark:08x}.lock")
+    lock = target.with_name(f".{target.name[:MAX_STEM]}.{_mark(target.name)}.lock")
+    return _holding(lock, path, wait=True)
+
+
+def claim(path: Path) -> AbstractContextManager[None]:
+    """Be the one run that writes `path`, or be refused.
+
+    The lock is among the temporary files, so that a run that is killed leaves nothing behind.
+    """
+    name = f"mstff-{os.getuid()}-{_mark(_target(path))}.lock"
+    return _holding(Path(tempfile.gettempdir(), name), path, wait=False)
+
+
+def _mark(name: str | Path) -> str:
+    return hashlib.sha256(os.fsencode(name)).hexdigest()[:16]
+
+
+@contextmanager
+def _holding(lock: Path, path: Path, wait: bool) -> Iterator[None]:
     with ExitStack() as stack:
         try:
             with naming(path):

@@ -112,6 +112,13 @@ def _keyed_carrier(signal: Signal) -> Finding | None:
     return _keyed(signal) if coherent else None
 
 
+def _slow_pulses(signal: Signal) -> Finding | None:
+    """The network may see only one long pulse, which drifts like FM."""
+    unsure = signal.verdict.confidence < SURE and _ripple(signal) > STEADY_RIPPLE
+    found = _pulses(signal) if unsure else None
+    return found._replace(label="OOK") if found and "line_code" in found.parameters else None
+
+
 def _levels(signal: Signal) -> Finding | None:
     return _linear(signal) if signal.verdict.label == "PAM4" else None
 
@@ -210,7 +217,7 @@ TESTS: dict[str, tuple[Callable[[Signal], Finding | None], ...]] = {
     "PSK": (_msk, _linear, _offset, _ofdm_after_all, _residual_carrier),
     "QAM": (_linear, _ofdm_after_all),
     "ASK": (_levels, _pulses, _steady_fsk),
-    "FM": (_stereo, _open_eye, _residual_carrier, _fm),
+    "FM": (_stereo, _open_eye, _residual_carrier, _slow_pulses, _fm),
     "AM": (_keyed, _am),
     "OFDM": (_ofdm, _keyed_carrier, _single_carrier),
     "CHIRP": (_chirp,),
