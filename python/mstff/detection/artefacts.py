@@ -24,6 +24,7 @@ CLICK_ROWS = 3
 CLICK_TILE_ROWS = 16  # the largest tile that one click can trip
 CLICK_RIPPLE = 16.0  # as a ratio: how far a click's spectrum rises over its median
 FLAT_SHARE = 0.75  # if a third of the passband holds more of a rise, the rest is that one's skirts
+CARRIER_PART = 32  # of the passband: the carrier of a burst of 64 samples or more is narrower
 MIN_PULSE_LEN = 40  # samples of full power: anything shorter that fills the band is an impulse
 
 
@@ -106,6 +107,9 @@ def full_band_rise(stream: Stream, box: Box) -> Piece | None:
     rows = stream.rows[grid.rows(box.start, box.stop)]
     excess = np.maximum(rows.mean(axis=0) - floor.steady, 1e-3 * floor.noise)
     ordered = np.sort(excess[floor.passband])
+    line = len(ordered) // CARRIER_PART
+    if len(rows) <= CLICK_ROWS and 0.25 < ordered[-line:].sum() / ordered.sum() < 0.7:
+        ordered = ordered[:-line]  # the carrier of pulses, such as ADS-B's, has half of their power
     if ordered[-len(ordered) // 3 :].sum() > FLAT_SHARE * ordered.sum():
         return None
     low, high = grid.band(*occupied_bins(excess, 0.99))

@@ -93,7 +93,15 @@ class Bursts:
                 self._settle(region)
             else:
                 pieces += self._analyse(region)
-        return sorted(pieces + self._full_band_bursts(ending), key=lambda piece: piece.start)
+        full = self._full_band_bursts(ending)
+        for pulses in (one for one in full if one.stop - one.start < grid.row_len):
+            # What starts and stops with them is their carrier.
+            pieces = [
+                one
+                for one in pieces
+                if max(abs(one.start - pulses.start), abs(one.stop - pulses.stop)) > grid.row_len
+            ]
+        return sorted(pieces + full, key=lambda piece: piece.start)
 
     def hand_over(self, position: int) -> None:
         """Leave the regions that began before a position to the steady search."""
