@@ -1,10 +1,12 @@
-"""`ask`: accuracy both ways, an image-only adapter against one with BATok, and speed."""
+"""`ask`: questions in free wording, speed, and the direct way with and without BATok."""
 
 import argparse
 import json
 import subprocess
+import sys
 import tempfile
 import time
+from collections import Counter
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -13,7 +15,10 @@ import numpy as np
 from timing import MSTFF, best_seconds, command, table
 
 from mstff.errors import InputError
+from mstff.formats.logs import read_log
+from mstff.inference.asker import Asker
 from mstff.inference.tuning import Tuning
+from mstff.language.limits import Scene
 from mstff.simulation.scenes import Plan, make_scene
 
 MEASURES = {
@@ -24,6 +29,7 @@ MEASURES = {
     "Grounding, F1": ("grounding", "f1"),
     "Empty-set accuracy": ("no match", "accuracy"),
 }
+OUTCOMES = "right", "refused", "wrong"
 SCENES, DIRECT_QUESTIONS = 100, 20
 QUESTION = "Which FSK signal above 433.5 MHz lasts the longest?"
 
@@ -52,17 +58,33 @@ def side_by_side(title, columns):
     row = table(f"{title} (questions)", *columns)
     for name, (job, key) in MEASURES.items():
         row(name, *(cell(one.get(job), key) for one in columns.values()))
-    return row
+
+
+def wording(_):
+    """A refusal is right only where one is wanted."""
+    asker, here = Asker(), Path(__file__).with_name("questions")
+    signals = asker.from_log(read_log(here / "band.csv")).signals
+    scene = Scene(signals, (432.72e6, 435.12e6), (0.0, 4.0))
+    named = {"all": {one.id for one in signals}, "none": set(), "refuse": None}
+    row = table("Set", "Questions", "Right", "Refused", "Silently wrong")
+    for name in ("held_out", "development"):
+        counts = Counter()
+        for line in (here / f"{name}.txt").read_text("utf-8").splitlines():
+            if line.startswith("#"):
+                continue
+            ids, question = line.split(" | ")
+            wanted, given = named[ids] if ids in named else {*map(int, ids.split())}, None
+            with suppress(InputError):
+                given = {one.id for one in asker.answer(question, scene).records}
+            counts["right" if given == wanted else "refused" if given is None else "wrong"] += 1
+            if given != wanted:
+                print(f"{question!r} gave {given}, not {wanted}", file=sys.stderr)
+        row(name.replace("_", " ").capitalize(), counts.total(), *(counts[k] for k in OUTCOMES))
 
 
 def accuracy(folder):
-    measured = scores(folder, "--way", "measured")["measured"]
     report = scores(folder, "--way", "direct", "--count", DIRECT_QUESTIONS)
-    direct = report["direct"]
-    row = side_by_side("Measure", {"Measured way": measured, "Direct way": direct})
-    row("The query is exact", cell(measured["queries"], "exact"), "")
-    row("Refused, though it had a query", cell(measured["queries"], "refused"), "")
-    row("Refused, as it had none", cell(measured["unanswerable"], "refused"), "")
+    side_by_side("Measure", {"Direct way": report["direct"]})
 
     row = table("Recognition from I/Q alone", "Accuracy", "Parse rate")
     names = {"head": "BATok's own head", "tokens": "Language model", "shuffled": "Signals swapped"}
@@ -78,7 +100,7 @@ def comparison(folder):
         ("With BATok", "both", []),
     ):
         if not (out := folder / f"{modality}.mstff").exists():
-            shares = "--set", "plans=0", "recognition=0.65", "boxes=0.35", *more
+            shares = "--set", "recognition=0.65", "boxes=0.35", *more
             mstff("train", "--instructions", questions(folder), *budget, *shares, "--out", out)
         options = "--way", "direct", "--modality", modality, "--count", 60
         columns[name] = scores(folder, "--adapter", out, *options)["direct"]
@@ -110,31 +132,21 @@ def through_the_block(path, seconds):
     return best
 
 
-def directly(asker, samples, tuning):
-    with suppress(InputError):  # a malformed reply takes its time too
-        asker.ask(QUESTION, [samples], tuning, "direct")
-
-
 def speed(folder):
-    from mstff.inference.asker import Asker
-
-    asker, rng, tuning = Asker(), np.random.default_rng(), Tuning(2.4e6, 433.92e6)
-    row = table("Seconds of 2.4 MS/s", "Python, s", "Block, s", "Command, s", "Direct way, s")
+    asker, rng, tuning = Asker(), np.random.default_rng(0), Tuning(2.4e6, 433.92e6)
+    row = table("Seconds of 2.4 MS/s", "Python, s", "Block, s", "Command, s")
     for scenes in (1, 6, 60):
         plan = Plan(center_hz=433.92e6, length=240_000)
         samples = np.concatenate([make_scene(plan, rng)[0] for _ in range(scenes)])
         samples.tofile(path := folder / "band.cf32")
         measured = best_seconds(partial(asker.ask, QUESTION, [samples], tuning))
-        direct = best_seconds(partial(directly, asker, samples, tuning), 1)
-        whole = command(
-            MSTFF, "ask", path, QUESTION, "--rate", "2.4M", "--freq", "433.92M", repeats=1
-        )
-        times = measured, through_the_block(path, scenes / 10), whole.seconds, direct
+        whole = command(MSTFF, "ask", path, QUESTION, "--rate", "2.4M", "--freq", "433.92M")
+        times = measured, through_the_block(path, scenes / 10), whole.seconds
         row(scenes / 10, *(f"{seconds:.2f}" for seconds in times))
 
 
 def main():
-    jobs = {job.__name__: job for job in (accuracy, comparison, speed)}
+    jobs = {job.__name__: job for job in (wording, accuracy, comparison, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=jobs)
     parser.add_argument("folder", nargs="?", type=Path, help="keeps the set and the adapters")

@@ -3,7 +3,7 @@ import shlex
 
 import pytest
 
-from mstff.cli import options, scan
+from mstff.cli import filters, options, scan
 from mstff.errors import InputError
 from mstff.query import Query
 from mstff.records import Record
@@ -23,13 +23,18 @@ WIFI = BARE._replace(id=2, protocol="Wi-Fi", symbol_rate_hz=250e3, bandwidth_hz=
         ({"bandwidth_hz": (1e6, math.inf)}, [2]),
         ({"min_snr_db": 20}, [2]),
         ({"min_confidence": 0.9}, [1]),
+        ({"without": (Query(protocols=("P25",)), Query(min_snr_db=20))}, [0]),
+        ({"either": ((Query(protocols=("P25",)), Query(rank="widest")),)}, [1, 2]),
+        ({"without": (Query(without=(Query(min_snr_db=20),)),)}, [2]),
+        ({"max_snr_db": 19.9, "rank": "fastest", "top": 5}, [1]),
+        ({"start_s": (1e6, math.inf)}, []),
     ],
 )
 def test_each_filter_and_its_flags(terms, ids):
     query = Query(**terms)
     assert [record.id for record in query.select([BARE, P25, WIFI])] == ids
     scan.add_arguments(parser := options.Parser())
-    assert scan.query_of(parser.parse_args(["x.cf32", *shlex.split(query.flags())])) == query
+    assert filters.query_of(parser.parse_args(["x.cf32", *shlex.split(query.flags())])) == query
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,6 @@ set -e
 cd "$(dirname "$0")/.."
 ./run python -m torch.distributed.run --standalone --nproc-per-node 8 -m mstff train \
     --instructions runs/instructions-large --from runs/ask-qwen3-vl.mstff --bfloat16 \
-    --set backbone=llava-hf/llava-1.5-7b-hf plans=0.1 recognition=0.27 boxes=0.63 rank=16 cached=256 \
+    --set backbone=llava-hf/llava-1.5-7b-hf recognition=0.3 boxes=0.7 rank=16 cached=256 \
     tune_batok=True \
     --rounds 50 --examples 44000 --batch 2 --learning-rate 5e-4 --out runs/ask-llava.mstff --force

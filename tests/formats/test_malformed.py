@@ -137,7 +137,7 @@ def test_a_data_set_with_any_one_value_wrong(tmp_path, name):
 
 
 def test_instructions_with_any_one_value_wrong(tmp_path):
-    item = instructions.Item("a", "b", "test", "grounding", "c", "both", "d", "e", "f", "g")
+    item = instructions.Item("a", "b", "test", "grounding", "c", "both", "d", "f", "g")
     outcomes = Outcomes()
     for lines in mutations([{"version": 1, "items": 1, "classes": {"a": "AM"}}, asdict(item)]):
         text = "\n".join(map(json.dumps, lines if isinstance(lines, list) else [lines]))

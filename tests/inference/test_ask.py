@@ -1,5 +1,6 @@
-"""The shipped adapter on its real backbone, which these tests never download."""
+"""`ask` on samples and logs. The direct way needs the real backbone, which is never downloaded."""
 
+import io
 import json
 import os
 import shlex
@@ -14,29 +15,25 @@ from gnuradio import blocks, gr
 from processes import lacking, running
 from signals import noise, qpsk, three_bursts
 
-hub = pytest.importorskip("huggingface_hub")
-
-import mstff.blocks  # noqa: E402
-from mstff.errors import InputError  # noqa: E402
-from mstff.inference import asker as asking  # noqa: E402
-from mstff.inference.tuning import Change, Tuning  # noqa: E402
-from mstff.models.language.network import Config, Reply  # noqa: E402
+import mstff.blocks
+from mstff.errors import InputError
+from mstff.inference import asker as asking
+from mstff.inference.tuning import Change, Tuning
 
 TUNING = Tuning(1e6, 433e6)
+DIRECT = "What is this?", "--way", "direct"
 
 
 @pytest.fixture(scope="module")
-def loaded():
-    if not hub.try_to_load_from_cache(Config.backbone, "model.safetensors"):
-        pytest.skip(f"needs `hf download {Config.backbone}`")
+def asker():
     return asking.Asker()
 
 
-@pytest.fixture
-def asker(loaded, monkeypatch):
-    """Commands and blocks share one loaded model."""
-    monkeypatch.setattr(asking, "Asker", lambda *_: loaded)
-    return loaded
+@pytest.fixture(scope="module")
+def backbone():
+    hub, name = pytest.importorskip("huggingface_hub"), "HuggingFaceTB/SmolVLM-256M-Instruct"
+    if not hub.try_to_load_from_cache(name, "model.safetensors"):
+        pytest.skip(f"needs `hf download {name}`")
 
 
 @pytest.fixture
@@ -52,7 +49,8 @@ def capture(tmp_path):
         ("Is there any FSK above 433 MHz?", "--family FSK --band 433000000 inf"),
         ("find bursts between 20 and 150ms", "--time 0.02 0.15"),
         ("Which signal lasts the longest?", "--longest"),
-        ("Any LoRa <signal>?", "--class LORA"),
+        ("Any LoRa?", "--class LORA"),
+        ("the two widest that aren't PSK", "--top 2 --not '--family PSK' --widest"),
     ],
 )
 def test_an_answer_is_what_its_query_gives_in_scan(mstff, asker, capture, question, flags):
@@ -64,13 +62,14 @@ def test_an_answer_is_what_its_query_gives_in_scan(mstff, asker, capture, questi
 
 def test_the_answer_comes_in_words_and_on_the_waterfall(mstff, asker, capture, tmp_path):
     out = mstff("ask", capture[0], "Find PSK", *capture[1:], "--plot", tmp_path / "a.png")[1]
-    assert out.startswith("1 signal matches.\nQuery: scan --family PSK\n")
+    words, query = out.splitlines()[:2]
+    assert (words[:26], query) == ("1 of 3 signals matches (PS", "Query: scan --family PSK")
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
 
 
 @pytest.mark.parametrize(
     "question",
-    ["Who is the president?", "Find Wi-Fi", "signals wider than 20 kHz", "after 5"],
+    ["Who is the president?", "Find radar", "wide signals", "after 5"],
 )
 def test_what_has_no_query_gets_no_guess(mstff, asker, capture, question):
     status, out, err = mstff("ask", capture[0], question, *capture[1:])
@@ -79,19 +78,46 @@ def test_what_has_no_query_gets_no_guess(mstff, asker, capture, question):
 
 
 @pytest.mark.parametrize("way", asking.WAYS)
-def test_both_ways_name_a_lone_signal(asker, way):
+def test_both_ways_name_a_lone_signal(asker, way, request):
+    if way == "direct":
+        request.getfixturevalue("backbone")
     samples = qpsk(60_000, 8) + 0.05 * noise(60_000)
     answer = asker.ask("What modulation is this?", [samples], TUNING, way)
     assert answer.words == "This is QPSK."
     assert answer.records[0].center_hz == pytest.approx(433e6, abs=1e4)
 
 
-def test_boxes_that_the_model_writes_come_in_seconds_and_hertz(asker, monkeypatch):
+def test_the_shipped_adapter_is_never_asked_for_boxes(asker):
+    with pytest.raises(InputError, match="boxes that ask-smolvlm writes are wrong"):
+        asker.ask("List all signals.", [three_bursts()], TUNING, "direct")
+
+
+def test_a_prompt_scans_once_and_goes_on_after_a_refusal(mstff, capture, monkeypatch):
+    scans, scan = [], asking.Asker.scan
+    monkeypatch.setattr(asking.Asker, "scan", lambda *given: scans.append(1) or scan(*given))
+    monkeypatch.setattr("sys.stdin", io.StringIO("any psk\n\nwho is it\nfsk?\nquit\nook\n"))
+    status, out, err = mstff("ask", *capture, "--json")
+    assert [json.loads(line)["family"] for line in out.splitlines()] == ["PSK", "FSK"]
+    assert (status, scans, "cannot answer 'who'" in err) == (1, [1], True)
+
+
+def test_a_log_answers_as_its_recording_does_and_keeps_its_runs_apart(mstff, capture, tmp_path):
+    log, question = tmp_path / "log.jsonl", "How long is the widest signal?"
+    mstff("scan", *capture, "--log", log)
+    assert mstff("ask", log, question) == mstff("ask", capture[0], question, *capture[1:])
+    mstff("scan", *capture, "--log", log)
+    assert mstff("ask", log, "how many FSK")[1].startswith("2 of 6 signals")
+
+
+def test_boxes_that_the_model_writes_come_in_seconds_and_hertz(asker, backbone, monkeypatch):
+    from mstff.models.language.network import Reply
+
     replies = [
         [Reply("<c>2FSK,new</c><b>[[420,710,480,790],[0,0,9,9]]</b>", 0.5)],
         [Reply("<b>", 0)],
     ]
-    monkeypatch.setattr(asker, "write", lambda *_: replies.pop(0))
+    monkeypatch.setattr(asker.direct, "write", lambda *_: replies.pop(0))
+    monkeypatch.setattr(asking, "ADAPTER", "another")
     fsk, other = asker.ask("List all signals.", [three_bursts()], TUNING, "direct").records
     assert fsk[2:6] == pytest.approx((0.252, 0.036, 432.75e6, 8e4), abs=1e-3)
     assert (fsk.snr_db, fsk.family) == (pytest.approx(22.85, abs=1.5), "FSK")
@@ -136,21 +162,22 @@ def test_the_block_answers_on_the_latest_samples(asker, seed, gain):
     assert (found["query"], refused["answer"][:13]) == ("scan --family PSK", "cannot answer")
 
 
-def test_without_the_extra_it_says_what_to_install(capture):
-    python = lacking("torch", "peft")
-    with running("ask", capture[0], "Any FSK?", *capture[1:], python=python) as process:
+def test_only_the_direct_way_needs_the_extra_and_it_says_what_to_install(capture):
+    python = lacking("torch", "peft", "transformers")
+    with running("ask", capture[0], *DIRECT, *capture[1:], python=python) as process:
         (line,) = process.communicate()[1].decode().splitlines()
     assert "pip install '.[ask]'" in line
-    with running("scan", *capture, "--json", python=python) as process:
+    with running("ask", capture[0], "Any FSK?", *capture[1:], "--json", python=python) as process:
         assert json.loads(process.communicate()[0].splitlines()[0])["family"]
 
 
 def test_without_the_backbone_and_a_network_it_says_what_to_fetch(capture, tmp_path):
+    pytest.importorskip("peft")
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         hub_address = f"http://127.0.0.1:{closed.getsockname()[1]}"
         own = {k: v for k, v in os.environ.items() if "HF_" not in k and "proxy" not in k.lower()}
         environment = {**own, "HF_HOME": tmp_path, "HF_ENDPOINT": hub_address}
-        with running("ask", capture[0], "Any FSK?", *capture[1:], env=environment) as process:
+        with running("ask", capture[0], *DIRECT, *capture[1:], env=environment) as process:
             (line,) = process.communicate()[1].decode().splitlines()
     assert (process.returncode, "hf download HuggingFaceTB/SmolVLM" in line) == (1, True)

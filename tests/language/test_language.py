@@ -1,6 +1,5 @@
 import json
 from dataclasses import asdict
-from functools import partial
 
 import numpy as np
 import pytest
@@ -12,8 +11,6 @@ import tiny_backbones
 
 from mstff.errors import InputError
 from mstff.formats import instructions
-from mstff.language.plans import next_words
-from mstff.language.slots import mask
 from mstff.models import file, networks
 from mstff.models.language import adapter
 from mstff.models.language.network import IGNORED, Config, Prompt, as_text
@@ -112,16 +109,6 @@ def test_cached_decoding_equals_uncached(network):
     cached, uncached = (network.reply(prompts, 10, cached) for cached in (True, False))
     assert [reply.text for reply in cached] == [reply.text for reply in uncached]
     assert len({reply.text for reply in cached}) > 3
-
-
-def test_a_grammar_keeps_even_an_untrained_model_to_its_plans(network):
-    questions = [mask(text, CLASSES) for text in ("any", "1 to 2 ms", "at 3 Hz after 4 s", "x y")]
-    grammars = [partial(next_words, question=question) for question in questions]
-    replies = network.reply([Prompt(q.text) for q in questions], 60, grammars=grammars)
-    for reply, grammar in zip(replies, grammars, strict=True):
-        words = [*reply.text.split(), ""]
-        assert all(word in grammar(words[:k]) for k, word in enumerate(words))
-        assert reply.probability > 0
 
 
 def test_an_anchor_and_its_signal_must_pair(network):

@@ -9,7 +9,8 @@ from mstff.blocks.runtime.base import Buffers, LargeInput, Publisher
 from mstff.blocks.runtime.messages import Pmt, fields_pdu, text_from
 from mstff.blocks.runtime.retuning import Retuning, Tuned
 from mstff.classification.classifier import SIGNAL_MODEL
-from mstff.errors import ASK_EXTRA, InputError, fix_for
+from mstff.errors import InputError
+from mstff.inference.asker import Asker, check_way
 from mstff.live.sample_history import SampleHistory
 
 MAX_QUESTIONS = 8
@@ -32,14 +33,12 @@ class ask(Tuned, LargeInput, Publisher, gr.basic_block):
         model: str = SIGNAL_MODEL,
         device: str = "onnx",
     ) -> None:
-        try:
-            from mstff.inference.asker import Asker, check_way
-        except ModuleNotFoundError as error:
-            raise InputError(fix_for(error, ASK_EXTRA)) from None
         check_way(way)
         self._retuning, self._way = Retuning(sample_rate, center_freq), way
         self._recent = SampleHistory(self._retuning.initial, seconds)
         self._asker = Asker(adapter, model, device)
+        if way == "direct":
+            _ = self._asker.direct  # so that a missing model shows before the stream starts
         self._worker = ThreadPoolExecutor(1, "mstff-ask")
         self._room, self._sending = threading.Semaphore(MAX_QUESTIONS), threading.Lock()
         gr.basic_block.__init__(self, "ask", [np.complex64], None)

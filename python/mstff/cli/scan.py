@@ -4,12 +4,11 @@ import argparse
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from mstff.cli import options
+from mstff.cli import filters, options
 from mstff.cli.printing import print_records
 from mstff.errors import InputError
-from mstff.query import EVERYTHING, RANK_NAMES, Query
 from mstff.records import Record
 
 if TYPE_CHECKING:
@@ -23,7 +22,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_json(parser)
     options.add_catalogue(parser)
     options.add_detector(parser)
-    span: dict[str, Any] = {"nargs": 2, "metavar": ("LOW", "HIGH")}
     options.add_sweep(options.add_live(parser))
 
     add = parser.add_argument_group("outputs").add_argument
@@ -42,41 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--plot", type=Path, metavar="PNG", help="draw the labelled waterfall")
     add("--force", action="store_true", help="replace that picture if it exists")
 
-    group = parser.add_argument_group("filters")
-    add, names = group.add_argument, {"action": "append", "default": [], "metavar": "NAME"}
-    add("--class", dest="labels", help="this class; repeat it for more", **names)  # type: ignore[arg-type]
-    add("--family", dest="families", help="this family; likewise", **names)  # type: ignore[arg-type]
-    add("--band", type=options.edge, default=EVERYTHING, help="reaching into these Hz", **span)
-    add("--time", type=float, default=EVERYTHING, help="on the air within these seconds", **span)
-    add("--protocol", dest="protocols", help="this protocol; likewise", **names)  # type: ignore[arg-type]
-    add("--symbol-rate", type=options.edge, default=EVERYTHING, help="in this many baud", **span)
-    add("--width", type=options.edge, default=EVERYTHING, help="this many Hz wide", **span)
-    add("--duration", type=float, default=EVERYTHING, help="lasting this many seconds", **span)
-    add("--min-snr", type=float, default=EVERYTHING[0], metavar="DB", help="at least this strong")
-    add("--min-confidence", type=float, default=0.0, metavar="P", help="at least this sure, 0 to 1")
-    add("--overlap", choices=["time", "frequency"], help="sharing this with another signal")
-    ranks = group.add_mutually_exclusive_group()
-    for rank in RANK_NAMES:
-        note = f"only the {rank} signal"
-        ranks.add_argument(f"--{rank}", dest="rank", action="store_const", const=rank, help=note)
-
-
-def query_of(args: argparse.Namespace) -> Query:
-    """The filters that the options ask for."""
-    return Query(
-        labels=tuple(args.labels),
-        families=tuple(args.families),
-        band_hz=tuple(args.band),
-        time_s=tuple(args.time),
-        overlap=args.overlap,
-        rank=args.rank,
-        protocols=tuple(args.protocols),
-        symbol_rate_hz=tuple(args.symbol_rate),
-        bandwidth_hz=tuple(args.width),
-        duration_s=tuple(args.duration),
-        min_snr_db=args.min_snr,
-        min_confidence=args.min_confidence,
-    )
+    filters.add_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -85,14 +49,14 @@ def run(args: argparse.Namespace) -> None:
     from mstff.cli.sources import opened
     from mstff.protocols.catalogue import load
 
-    query, config = query_of(args), options.detector_config(args)
+    query, config = filters.query_of(args), options.detector_config(args)
     catalogue = load(args.catalogue)
     query.check_protocols(entry.name for entry in catalogue)
     if not args.clips and (args.clip_format or args.clip_rate is not None):
         raise InputError("--clip-format and --clip-rate need a folder: add --clips FOLDER")
     if query.needs_all and args.clips:
         raise InputError(
-            "--clips cannot wait for the stream's end: drop it, or the rank or overlap"
+            "--clips cannot wait for the stream's end: drop it, or the filter that does"
         )
     classifier = load_model(args.model or SIGNAL_MODEL, args.device)
     query.check(classifier.names)

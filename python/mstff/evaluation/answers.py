@@ -1,10 +1,11 @@
 """Score answers with the paper's metrics (its section S2)."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sklearn.metrics import f1_score
 from tqdm import tqdm
@@ -12,17 +13,17 @@ from tqdm import tqdm
 from mstff.classes import UNKNOWN
 from mstff.errors import InputError
 from mstff.evaluation import detection
-from mstff.evaluation.item_prompts import ItemPrompts
 from mstff.evaluation.scores import share
-from mstff.formats.instructions import BEYOND, NO_MATCH, Instructions, Item
+from mstff.formats.instructions import NO_MATCH, Instructions, Item
 from mstff.formats.sigmf_files import Annotation
-from mstff.inference.asker import Asker, measured
+from mstff.inference.asker import Asker
+from mstff.inference.observation import Observation
 from mstff.language import boxes
 from mstff.language.boxes import Written
-from mstff.language.plans import Request, request_from
-from mstff.language.slots import mask
 from mstff.query import band_of, time_of
-from mstff.records import Record
+
+if TYPE_CHECKING:
+    from mstff.evaluation.item_prompts import ItemPrompts
 
 BATCH = 16
 
@@ -44,50 +45,27 @@ class Examiner:
 
     def __init__(self, asker: Asker, data: Instructions) -> None:
         self._asker, self._data = asker, data
-        self._prompts = ItemPrompts(asker.network, data)
+
+    @cached_property
+    def _prompts(self) -> "ItemPrompts":
+        from mstff.evaluation.item_prompts import ItemPrompts  # only the direct way needs torch
+
+        return ItemPrompts(self._asker.direct.network, self._data)
 
     def measured(self, items: Sequence[Item]) -> dict[str, Any]:
-        """The `summary` of the measured way, with how many queries were exact or refused."""
-
-        @lru_cache(1)
-        def scanned(recording: str) -> tuple[list[Record], float]:
-            observation = self._prompts.observation(recording)
-            return self._asker.scan([observation.samples], observation.tuning)
-
-        requests = {
-            item: request
-            for batch in _batches(sorted(items, key=lambda item: len(item.question)))
-            for item, request in zip(batch, self._read(batch), strict=True)
-        }
+        """The `summary` of the measured way."""
         outcomes = []
-        for item in items:
-            given = None
-            if request := requests[item]:
-                records = measured(request, *scanned(item.recording)).records
-                frame = self._prompts.frame(item.recording)
-                places = [frame.box(time_of(one), band_of(one)) for one in records]
-                given = Written([one.label for one in records], places)
-            outcomes.append(Outcome(item, given))
-        classes = self._data.classes
-        pairs = [
-            (requests[item], request_from(item.plan, mask(item.question, classes), classes))
-            for item in items
-            if item.kind != BEYOND
-        ]
-        queries = {
-            "questions": len(pairs),
-            "exact": share([given == wanted for given, wanted in pairs]),
-            "refused": share([given is None for given, _ in pairs]),
-        }
-        beyond = [requests[item] is None for item in items if item.kind == BEYOND]
-        refusals = {"questions": len(beyond), "refused": share(beyond)}
-        return {**summary(outcomes), "queries": queries, BEYOND: refusals}
-
-    def _read(self, batch: Sequence[Item]) -> list[Request | None]:
-        try:
-            return self._asker.read([item.question for item in batch])
-        except InputError:  # a plan with an empty range
-            return [None] if len(batch) == 1 else [self._read([item])[0] for item in batch]
+        for recording, alike in groupby(items, lambda item: item.recording):
+            observation = Observation.read(self._data.folder / recording)
+            scene = self._asker.scan([observation.samples], observation.tuning)
+            for item in (item for item in alike if item.answer):
+                given = None
+                with suppress(InputError):
+                    records = self._asker.answer(item.question, scene).records
+                    places = [observation.frame.box(time_of(r), band_of(r)) for r in records]
+                    given = Written([one.label for one in records], places)
+                outcomes.append(Outcome(item, given))
+        return summary(outcomes)
 
     def direct(self, items: Sequence[Item]) -> dict[str, Any]:
         """The `summary` of the direct way, in all and by modality."""
@@ -99,7 +77,7 @@ class Examiner:
         ordered = sorted(items, key=lambda item: (item.job, item.modality))
         for (job, _), alike in groupby(ordered, lambda item: (item.job, item.modality)):
             for batch in _batches(list(alike)):
-                replies = self._asker.write(list(map(self._prompts.for_answer, batch)), job)
+                replies = self._asker.direct.write([*map(self._prompts.for_answer, batch)], job)
                 outcomes += map(Outcome, batch, [boxes.read(job, one.text) for one in replies])
         return outcomes
 
@@ -126,7 +104,6 @@ def summary(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     """Grounding is scored on the questions that have a match, and the empty set on the others."""
     kinds = _by(outcomes, "kind", list)
     scores = {name: score(kinds.pop(name)) for name, score in _OWN_SCORES.items() if name in kinds}
-    kinds.pop(BEYOND, None)
     if grounded := [outcome for group in kinds.values() for outcome in group]:
         scores["grounding"] = _places(grounded)
     return {**scores, "by_type": _by(grounded, "kind", _places)}

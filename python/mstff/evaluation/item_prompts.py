@@ -10,7 +10,7 @@ from mstff.formats.instructions import Instructions, Item
 from mstff.inference.observation import Observation
 from mstff.language import prompts
 from mstff.language.boxes import Frame
-from mstff.language.slots import mask
+from mstff.language.words import has_number
 from mstff.models.language.backbones import Piece
 from mstff.models.language.network import Prompt, SignalLanguageModel
 
@@ -40,16 +40,11 @@ class ItemPrompts:
     def _encode_signal(self, recording: str, recognition: bool) -> Tensor:
         return prompts.signal_tokens(self._network, self.observation(recording).signal(recognition))
 
-    def for_plan(self, item: Item) -> Prompt:
-        """The prompt that asks for an item's query."""
-        return prompts.for_plan(mask(item.question, self._data.classes))
-
     def for_answer(self, item: Item) -> Prompt:
         """The prompt that asks the model to answer an item itself."""
-        measures = mask(item.question, self._data.classes).quantities
         return prompts.for_answer(
             item.question,
-            self.frame(item.recording) if measures else None,
+            self.frame(item.recording) if has_number(item.question) else None,
             item.modality,
             lambda: self._image(item.image),
             lambda: self.tokens(item.recording, item.job == "recognition"),

@@ -12,11 +12,11 @@ from mstff.errors import InputError, check_version
 from mstff.formats.atomic import writing
 from mstff.query import Job
 
-VERSION = 1
+VERSION = 2  # the first also had a `plan` for each item, which is passed over
 INDEX = "instructions.jsonl"
 MAX_BYTES = 1 << 30
 MODALITIES = ("both", "signal", "image")
-NO_MATCH, BEYOND = "no match", "unanswerable"
+NO_MATCH = "no match"
 
 
 @dataclass(frozen=True)
@@ -27,12 +27,11 @@ class Item:
     image: str  # likewise
     part: Annotated[str, msgspec.Meta(pattern="^(training|validation|test)$")]  # of its recording
     job: Job
-    kind: str  # the job, a type of grounding question, NO_MATCH or BEYOND
+    kind: str  # the job, a type of grounding question, or NO_MATCH
     modality: Annotated[str, msgspec.Meta(pattern=f"^({'|'.join(MODALITIES)})$")]
     query: str  # as the options of `mstff scan`
-    plan: str
     question: str
-    answer: str  # in the paper's grammar; empty if there is none
+    answer: str  # in the paper's grammar; version 1 has some that are empty
 
 
 @dataclass(frozen=True)

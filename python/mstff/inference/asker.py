@@ -1,34 +1,34 @@
 """Answer a question about a stream, in either of two ways.
 
-`measured`: the language model turns the question into a query, which runs on a scan's records.
-`direct`: as in the paper, it writes the classes and the boxes itself.
+`measured`: a parser turns the question into a query, which runs on a scan's records.
+`direct`: as in the paper, a language model writes the classes and the boxes itself.
 """
 
-from collections.abc import Iterable, Sequence
-from functools import partial
-from typing import NamedTuple
+import math
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from mstff.classes import FAMILIES, UNKNOWN
 from mstff.classification.classifier import SIGNAL_MODEL, ModelName, SignalClassifier
-from mstff.errors import InputError, check_choice
-from mstff.inference.observation import Observation
+from mstff.errors import ASK_EXTRA, InputError, check_choice, fix_for
+from mstff.formats.logs import Entry
 from mstff.inference.scanner import Scanner
 from mstff.inference.stage import Event, play
 from mstff.inference.tuning import Change, Tuning
-from mstff.language import boxes, prompts
-from mstff.language.plans import Request, next_words, request_from
-from mstff.language.slots import mask
-from mstff.models import file, networks
-from mstff.models.language import adapter as adapters
-from mstff.models.language.network import Prompt, Reply
-from mstff.query import Job, Query, energy, whole_signals
+from mstff.language.limits import Scene
+from mstff.language.requests import Request, request_of
+from mstff.language.sentences import sentence
+from mstff.language.words import Question, Vocabulary
+from mstff.protocols import catalogue
+from mstff.query import Job, Query, band_of, energy, time_of, whole_signals
 from mstff.records import Record
+
+if TYPE_CHECKING:
+    from mstff.inference.direct import DirectAsker
 
 ADAPTER = "ask-smolvlm"
 WAYS = ("measured", "direct")
-MIN_PLAN_PROBABILITY = 0.5  # a plan that is less likely would be a guess
-MAX_TOKENS = {"plan": 24, "recognition": 24, "detection": 320, "grounding": 256}
-CANNOT = "cannot answer this: ask for signals by class, time, frequency, overlap or rank"
 
 
 class Answer(NamedTuple):
@@ -36,18 +36,8 @@ class Answer(NamedTuple):
 
     job: Job
     query: Query | None  # if one was run
-    records: list[Record]  # one for each signal
-
-    @property
-    def words(self) -> str:
-        """The answer as a sentence."""
-        count = len(self.records)
-        if self.job == "recognition" and count:
-            return f"This is {self.records[0].name}."
-        signals = {0: "No signal", 1: "1 signal"}.get(count, f"{count} signals")
-        if self.job == "grounding":
-            return f"{signals} {'match' if count > 1 else 'matches'}."
-        return f"{signals} {'are' if count > 1 else 'is'} on the air."
+    records: list[Record]  # one for each signal: by their rank if one was asked for, or by time
+    words: str = ""  # the answer as a sentence
 
     @property
     def asked(self) -> str:
@@ -60,9 +50,9 @@ class Answer(NamedTuple):
 class Asker:
     """Answers questions in English about complex samples.
 
-    `adapter` and `model` are shipped names or paths: the language model's adapter, and the
-    classifier. `device` is as the command's. `backbone` is a folder or a name, in place of the one
-    that the adapter names.
+    `model` is the classifier's shipped name or path, and `device` is as the command's. Only the
+    direct way loads `adapter`, the language model's shipped name or path, and `backbone`, a folder
+    or a name in place of the one that the adapter names.
     """
 
     def __init__(
@@ -72,96 +62,113 @@ class Asker:
         device: str = "onnx",
         backbone: str | None = None,
     ) -> None:
-        self.classifier, packed = SignalClassifier(model, device), file.load(adapter, adapter=True)
-        self._classes = {**self.classifier.names, UNKNOWN: FAMILIES[UNKNOWN]}
-        self._own_classes = packed.card.classes
-        place = networks.device_named("cuda" if device == "cuda" else "cpu")
-        self.network = adapters.restore(packed, backbone).to(place)
+        self.classifier = SignalClassifier(model, device)
+        self._adapter, self._device, self._backbone = adapter, device, backbone
+        self._vocabulary = self._knowing([])
+
+    def _knowing(self, signals: Iterable[Record]) -> Vocabulary:
+        classes = {**self.classifier.names, UNKNOWN: FAMILIES[UNKNOWN]}
+        protocols = [entry.name for entry in catalogue.default()]
+        for signal in signals:  # a log may be of another model or catalogue
+            classes.setdefault(signal.label, signal.family)
+            protocols += [signal.protocol] if signal.protocol else []
+        return Vocabulary(classes, dict.fromkeys(protocols))
+
+    @cached_property
+    def direct(self) -> "DirectAsker":
+        """The language model, which takes seconds to load."""
+        try:
+            from mstff.inference.direct import DirectAsker
+        except ModuleNotFoundError as error:
+            raise InputError(fix_for(error, ASK_EXTRA)) from None
+        return DirectAsker(self._adapter, self._device, self._backbone)
 
     def ask(
         self, question: str, stream: Iterable[Event], tuning: Tuning, way: str = WAYS[0]
     ) -> Answer:
-        """Answer in one of `WAYS`, or raise `InputError` for a question that it cannot read.
+        """Answer in one of `WAYS`, or raise an `InputError` that names what it cannot read.
 
         `stream` is arrays of samples, and any changes of tuning between them. It starts under
         `tuning`.
         """
         check_way(way)
-        if not (request := self.read([question])[0]):
-            raise InputError(CANNOT)
+        words = self._vocabulary.read(question)
         if way == "measured":
-            return measured(request, *self.scan(stream, tuning))
-        return self._direct(question, request.job, Observation.of(stream, tuning))
-
-    def read(self, questions: Sequence[str]) -> list[Request | None]:
-        """What each question asks, or None where the model cannot tell."""
-        masked = [mask(question, self._classes) for question in questions]
-        grammars = [partial(next_words, question=question) for question in masked]
-        asked = list(map(prompts.for_plan, masked))
-        replies = self.network.reply(asked, MAX_TOKENS["plan"], grammars=grammars)
-        return [
-            request_from(reply.text, question, self._classes)
-            if reply.probability > MIN_PLAN_PROBABILITY
-            else None
-            for question, reply in zip(masked, replies, strict=True)
-        ]
-
-    def scan(self, stream: Iterable[Event], tuning: Tuning) -> tuple[list[Record], float]:
-        """A record for each signal, and when the stream ended, in seconds."""
-        scanner = Scanner(tuning.rate_hz, tuning.center_hz, self.classifier)
-        scanner.retune(Change(lost_s=tuning.start_s))
-        signals = whole_signals(record for batch in play(scanner, stream) for record in batch)
-        return [signal._replace(final=True) for signal in signals], scanner.now_s
-
-    def write(self, asked: Sequence[Prompt], job: Job) -> list[Reply]:
-        """The model's own reply to each prompt."""
-        return self.network.reply(asked, MAX_TOKENS[job])
-
-    def _direct(self, question: str, job: Job, observation: Observation) -> Answer:
-        frame, network = observation.frame, self.network
-        prompt = prompts.for_answer(
-            question,
-            frame if mask(question, self._classes).quantities else None,
-            "signal" if job == "recognition" else "both",
-            lambda: network.backbone.encode_image(observation.image()),
-            lambda: prompts.signal_tokens(network, observation.signal(job == "recognition")),
-        )
-        (reply,) = self.write([prompt], job)
-        if not (written := boxes.read(job, reply.text)):
+            return _answer(words, self.scan(stream, tuning))
+        half_hz = tuning.rate_hz / 2
+        band_hz = tuning.center_hz - half_hz, tuning.center_hz + half_hz
+        job = request_of(words, Scene([], band_hz, (0, 1))).job
+        if job != "recognition" and self._adapter == ADAPTER:
             raise InputError(
-                "cannot answer: the model's reply is malformed, so ask the measured way"
+                f"cannot answer the direct way: the boxes that {ADAPTER} writes are wrong, so ask "
+                "the measured way, or ask only what modulation this is"
             )
-        places: list[Sequence[float]] = []
-        if job == "recognition":
-            places.append(observation.strongest.detection[2:7])
-        for (start, stop), (low, high) in map(frame.spans, written.boxes):
-            snr_db = observation.snr_db((start, stop), (low, high))
-            places.append((start, stop - start, (low + high) / 2, high - low, snr_db))
-        records, known = [], self._own_classes
-        for number, (start_s, duration_s, center_hz, bandwidth_hz, snr_db) in enumerate(places):
-            label = written.labels[number] if written.labels else UNKNOWN
-            records.append(
-                Record(
-                    id=number,
-                    final=True,
-                    start_s=start_s,
-                    duration_s=duration_s,
-                    center_hz=center_hz,
-                    bandwidth_hz=bandwidth_hz,
-                    snr_db=snr_db,
-                    label=label if label in known else UNKNOWN,
-                    family=known.get(label, FAMILIES[UNKNOWN]),
-                    confidence=round(reply.probability, 4),
-                )
-            )
-        return Answer(job, None, records)
+        records = self.direct.records(question, job, stream, tuning)
+        return Answer(
+            job, None, records, sentence(Request(job), records, Scene(records, band_hz, (0, 1)))
+        )
+
+    def answer(self, question: str, scene: Scene) -> Answer:
+        """As `ask`, about what `scan` or `from_log` gave, so that many questions need one scan."""
+        return _answer(self._vocabulary.read(question), scene)
+
+    def scan(self, stream: Iterable[Event], tuning: Tuning) -> Scene:
+        """Scan a `stream`, which is as `ask` takes it."""
+        scanner, tunings = Scanner(tuning.rate_hz, tuning.center_hz, self.classifier), set()
+        scanner.retune(Change(lost_s=tuning.start_s))
+
+        def watched() -> Iterator[Event]:
+            now = tuning
+            for event in stream:
+                if isinstance(event, Change):
+                    now = now.after(0, event)
+                else:
+                    tunings.add(now)
+                yield event
+
+        signals = whole_signals(record for batch in play(scanner, watched()) for record in batch)
+        edges = [
+            t.center_hz + side * t.rate_hz / 2 for t in tunings or [tuning] for side in (-1, 1)
+        ]
+        return Scene(_in_order(signals), (min(edges), max(edges)), (tuning.start_s, scanner.now_s))
+
+    def from_log(self, entries: Iterable[Entry]) -> Scene:
+        """The signals of a log, whose names it learns. Their extent stands for what was scanned.
+
+        Each run's times follow on from the first's, and from the second run on the ids are new.
+        """
+        runs: dict[str, list[Entry]] = {}
+        for entry in entries:
+            runs.setdefault(entry.run, []).append(entry)
+        signals: list[Record] = []
+        epochs = [(run[0].time_s or math.nan) - run[0].record.start_s for run in runs.values()]
+        for run, epoch_s in zip(runs.values(), epochs, strict=True):
+            shift_s = epoch_s - min(epochs)
+            if math.isnan(sum(epochs)):  # the log does not say when, so they go end to end
+                shift_s = max((time_of(one)[1] for one in signals), default=0.0)
+            first_id = max((one.id + 1 for one in signals), default=0)
+            for one in whole_signals(entry.record for entry in run):
+                signals.append(one._replace(id=one.id + first_id, start_s=one.start_s + shift_s))
+        if not signals:
+            raise InputError("this log has no records: make one with `mstff scan --log FILE.csv`")
+        self._vocabulary = self._knowing(signals)
+        lows, highs = zip(*map(band_of, signals), strict=True)
+        stop_s = max(time_of(one)[1] for one in signals)
+        return Scene(_in_order(signals), (min(lows), max(highs)), (0.0, stop_s))
 
 
-def measured(request: Request, signals: list[Record], end_s: float) -> Answer:
-    """Answer from a scan's `signals`, of a stream that ended at `end_s` seconds."""
-    query = request.until(end_s)
-    chosen = sorted(signals, key=energy)[-1:] if request.job == "recognition" else signals
-    return Answer(request.job, query, query.select(sorted(chosen, key=lambda one: one.start_s)))
+def _in_order(signals: list[Record]) -> list[Record]:
+    return [one._replace(final=True) for one in sorted(signals, key=lambda one: one.start_s)]
+
+
+def _answer(question: Question, scene: Scene) -> Answer:
+    request = request_of(question, scene)
+    if request.job == "recognition":
+        found = sorted(scene.signals, key=energy)[-1:]
+    else:
+        found = request.query.among(scene.signals)
+    slips = "".join(f" Read {a!r} as {b!r}." for a, b in question.corrections.items())
+    return Answer(request.job, request.query, found, sentence(request, found, scene) + slips)
 
 
 def check_way(way: str) -> None:

@@ -1,4 +1,4 @@
-"""The two kinds of prompt, the same in training and in use."""
+"""The language model's prompt, the same in training and in use."""
 
 from collections.abc import Callable
 
@@ -8,14 +8,8 @@ from torch import Tensor
 from mstff.dsp.types import Samples
 from mstff.dsp.windows import as_planes
 from mstff.language.boxes import Frame
-from mstff.language.slots import Masked
 from mstff.models.language.backbones import Piece
 from mstff.models.language.network import IMAGE, SIGNAL, Prompt, SignalLanguageModel, as_text
-
-
-def for_plan(question: Masked) -> Prompt:
-    """The prompt that asks the model to read a question as a query."""
-    return Prompt(f"Query: {as_text(question.text)}")
 
 
 def for_answer(

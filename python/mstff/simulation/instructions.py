@@ -12,7 +12,7 @@ from mstff.classes import MODULATIONS, UNKNOWN, spelling
 from mstff.errors import InputError
 from mstff.formats import sigmf_files
 from mstff.formats.atomic import writing
-from mstff.formats.instructions import BEYOND, INDEX, NO_MATCH, Instructions, Item
+from mstff.formats.instructions import INDEX, NO_MATCH, Instructions, Item
 from mstff.inference.observation import Observation
 from mstff.language import boxes
 from mstff.language.boxes import Frame
@@ -20,14 +20,13 @@ from mstff.query import Job, Query, band_of, time_of
 from mstff.records import Record
 from mstff.simulation.distributions import pick
 from mstff.simulation.processes import shared
-from mstff.simulation.questions import TERMS, Exact, Writer, draw_query
+from mstff.simulation.questions import Exact, Writer, draw_query
 
 PARTS = {"training": 0.8, "validation": 0.05, "test": 0.15}
 ONE_SIGNAL = {"both": 0.15, "signal": 0.75, "image": 0.1}
 SCENE = {"both": 0.6, "signal": 0.1, "image": 0.3}
 """The mixes of modality: I/Q says more about a class, and an image about a place."""
 KINDS = {"class": 3, "time": 3, "frequency": 3, "combined": 3, "relational": 4, "overlap": 1.5}
-KINDS |= {BEYOND: 3.5}
 _OURS = {spelling(label): label for label in MODULATIONS}
 
 
@@ -53,14 +52,14 @@ def make_instructions(
     items = []
     for number, (where, frame, truth) in enumerate(scenes):
         rng = np.random.default_rng([seed, number])
-        writer = Writer(classes, where[2] == "test", rng)
+        writer = Writer(where[2] == "test", rng)
         for job, kind, exact, answer in _questions(frame, truth, classes, per_scene, rng):
-            question, plan = writer.write(exact)
+            question = writer.write(exact)
             if reword and where[2] == "training":
                 question = reword(question, classes)
             modality = pick(rng, ONE_SIGNAL if job == "recognition" else SCENE)
             query = "" if isinstance(exact, str) else exact.query.flags()
-            items.append(Item(*where, job, kind, modality, query, plan, question, answer))
+            items.append(Item(*where, job, kind, modality, query, question, answer))
     return Instructions(folder, classes, items)
 
 
@@ -117,9 +116,7 @@ def _questions(
         return
     yield "detection", "detection", Exact(Query()), answer("detection", truth)
     for _ in range(count):
-        if (kind := pick(rng, KINDS)) not in TERMS:
-            yield "grounding", kind, "beyond", ""
-            continue
+        kind = pick(rng, KINDS)
         exact = draw_query(kind, frame, truth, classes, rng)
         matches = exact.query.select(truth)
         yield "grounding", kind if matches else NO_MATCH, exact, answer("grounding", matches)

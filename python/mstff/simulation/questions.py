@@ -6,14 +6,12 @@ import sys
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from string import ascii_uppercase
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mstff.language import plans
 from mstff.language.boxes import Frame
-from mstff.query import RANK_NAMES, Query, band_of, time_of
+from mstff.query import Query, band_of, time_of
 from mstff.records import Record
 from mstff.simulation.distributions import pick
 
@@ -70,7 +68,7 @@ def draw_query(
         pairs = [_any(pairs, rng), _any(list(classes.items()), rng)][: 1 + (rng.random() < 0.15)]
         side = int(rng.random() < 0.4)
         names = [pair[side] if pair[1] != "UNKNOWN" else pair[0] for pair in pairs]
-        fields["labels"], fields["families"] = plans.named(names, classes)
+        fields["labels"], fields["families"] = _named(names, classes)
     for axis, field, whole in (("time", "time_s", frame[:2]), ("frequency", "band_hz", frame[2:])):
         if axis in terms:
             own = (time_of if axis == "time" else band_of)(aim) if aim else whole
@@ -79,8 +77,16 @@ def draw_query(
     if "overlap" in terms:
         fields["overlap"] = _any(["time", "frequency"], rng)
     if "rank" in terms:
-        fields["rank"] = _any([*RANK_NAMES, "longest", "widest", "strongest"], rng)
+        fields["rank"] = _any([*_phrases()["rank"], "longest", "widest", "strongest"], rng)
     return Exact(Query(**fields), names, [bounds[k] for k in rng.permutation(len(bounds))])
+
+
+def _named(names: list[str], classes: Mapping[str, str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The labels and the families of a query for any of these names."""
+    names = list(dict.fromkeys(names))
+    if all(name in classes.values() for name in names):
+        return (), tuple(names)
+    return tuple(label for label, family in classes.items() if {label, family} & {*names}), ()
 
 
 def _bound(
@@ -117,35 +123,30 @@ def _phrases() -> dict[str, Any]:
 class Writer:
     """With `held_out`, each question has a phrasing that no question without it has."""
 
-    def __init__(self, classes: Mapping[str, str], held_out: bool, rng: np.random.Generator):
-        self._classes, self._held_out, self._rng = classes, held_out, rng
+    def __init__(self, held_out: bool, rng: np.random.Generator):
+        self._held_out, self._rng = held_out, rng
         self._fresh = False
 
-    def write(self, exact: Exact | str) -> tuple[str, str]:
-        """The question and its plan, for a query, or for `recognition` or `beyond`."""
+    def write(self, exact: Exact | str) -> str:
+        """The question for a query, or for `recognition`."""
         while True:
             self._fresh = False
-            question, plan = self._worded(exact)
+            question = self._worded(exact)
             if self._fresh == self._held_out:
                 break
         question = " ".join(question.split()).replace(" ,", ",")
         question = question[0].upper() + question[1:] if self._rng.random() < 0.7 else question
-        return question.rstrip("?.") if self._rng.random() < 0.3 else question, plan
+        return question.rstrip("?.") if self._rng.random() < 0.3 else question
 
-    def _worded(self, exact: Exact | str) -> tuple[str, str]:
-        if exact == "recognition":
-            return self._line("recognition"), plans.NAME
+    def _worded(self, exact: Exact | str) -> str:
         if isinstance(exact, str):
-            return self._beyond(), plans.REFUSE
+            return self._line(exact)
         query, names, bounds = exact
         if query == Query() and self._rng.random() < 0.6:
-            return self._line("detection"), plans.FIND
+            return self._line("detection")
         terms = [self._term(bound) for bound in bounds]
-        roles = [role for bound in bounds for role in bound.roles.split()]
-        plan = [plans.FIND, *map(" ".join, zip(ascii_uppercase, roles, strict=False))]
         if query.overlap:
             terms.append(self._line("overlap", query.overlap))
-            plan += ["overlap", query.overlap]
         parts = {}
         if query.rank:
             words = self._line("rank", query.rank).split("; ")
@@ -155,20 +156,7 @@ class Writer:
             rules = ["plural", "plural", "bare"] + ["unnamed"] * bool(terms and not names)
         lead = f"{terms.pop(0)}, " if bounds and self._rng.random() < 0.15 else ""
         question = self._sentence(self._line(_any(rules, self._rng)), names, terms, parts)
-        return lead + question, " ".join([*plan, query.rank or ""]).strip()
-
-    def _beyond(self) -> str:
-        rng, form = self._rng, self._rng.choice(["question", "term", "kind"], p=[0.35, 0.45, 0.2])
-        line = self._line("beyond", str(form))
-        usual = [self._term(_bound(a, (0, 1e3), (0, 1e3), rng)[0]) for a in ROLES]
-        terms = [term for term in usual if rng.random() < 0.15] + [line] * (form == "term")
-        names = [line] if form == "kind" else ["$"] * (rng.random() < 0.3)
-        frame = line if form == "question" else self._line(_any(["plural", "bare"], rng))
-        text = self._sentence(frame, names, terms, {})
-        text = re.sub(
-            "@[sf]", lambda m: f"{rng.integers(1, 99)} {'ms' if 's' in m[0] else 'kHz'}", text
-        )
-        return re.sub(r"\$", lambda _: _any(list(self._classes), rng), text)
+        return lead + question
 
     def _sentence(
         self, frame: str, names: Sequence[str], terms: list[str], parts: dict[str, str]

@@ -7,7 +7,7 @@ import torch
 import transformers
 
 from mstff.errors import InputError
-from mstff.language.slots import mask
+from mstff.language.words import Token, Vocabulary
 from mstff.models.language.backbones import fetched
 
 BRIEF = (
@@ -40,9 +40,12 @@ def checked(reply: str, question: str, classes: Mapping[str, str]) -> str:
     """The reply's question if it has the same classes and quantities, and else the old one."""
     try:
         reworded = json.loads(reply)["question"]
-        new, old = mask(reworded, classes), mask(question, classes)
+        vocabulary = Vocabulary(classes)
+        new, old = (vocabulary.read(text).tokens for text in (reworded, question))
     except (ValueError, LookupError, TypeError, AttributeError):
         return question
-    invented = {*filter(str.isdigit, new.text)} - {*old.text}
-    facts = [(one.names, [quantity[:2] for quantity in one.quantities]) for one in (new, old)]
-    return reworded if facts[0] == facts[1] and not invented else question
+    return reworded if _facts(new) == _facts(old) else question
+
+
+def _facts(tokens: list[Token]) -> list[object]:
+    return [t.value.value if t.tag == "Q" else t.value for t in tokens if t.tag in ("Q", "NAME")]

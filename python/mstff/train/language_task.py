@@ -1,8 +1,8 @@
-"""Teach a vision-language model to write plans, and to answer from I/Q and images itself."""
+"""Teach a vision-language model to answer from I/Q and images."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,7 +16,6 @@ from mstff.errors import InputError, check_choice
 from mstff.evaluation.item_prompts import ItemPrompts
 from mstff.formats.instructions import MODALITIES, Instructions, Item
 from mstff.language import boxes
-from mstff.language.slots import mask
 from mstff.models import networks
 from mstff.models.file import Card, Model
 from mstff.models.language import adapter
@@ -31,13 +30,11 @@ MAX_ALIGNED = 4096
 
 @dataclass(frozen=True)
 class Syllabus:
-    """The first three are shares of the examples."""
+    """The first two are shares of the examples."""
 
-    plans: float = 0.88
-    recognition: float = 0.08
-    boxes: float = 0.04
+    recognition: float = 0.67
+    boxes: float = 0.33
     modality: str | None = None  # in place of each item's own
-    emphasis: dict[str, float] = field(default_factory=dict)  # on the plans of a type of question
     aligning_steps: int = 1500
     cached: int = 4096  # images, and signals
 
@@ -81,14 +78,10 @@ class LanguageTask:
         self._prompts = ItemPrompts(self.network, data, self._syllabus.cached)
 
     def _pool(self, items: list[Item]) -> list[tuple[Exercise, float]]:
-        """Every exercise, with its chance. A wording that recurs is drawn less than it recurs."""
+        """Every exercise, with its chance."""
         modality, pools = self._syllabus.modality, defaultdict(list)
-        texts = [mask(item.question, self._data.classes).text for item in items]
-        repeats, emphasis = Counter(texts), self._syllabus.emphasis
-        for item, text in zip(items, texts, strict=True):
+        for item in items:
             item = replace(item, modality=modality or item.modality)
-            exercise = Exercise(item, "plans", "", len(f"{text} {item.plan}".split()))
-            pools["plans"].append((exercise, emphasis.get(item.kind, 1) * repeats[text] ** -0.5))
             if item.answer:
                 subject = "recognition" if item.job == "recognition" else "boxes"
                 exercise = Exercise(
@@ -127,8 +120,6 @@ class LanguageTask:
         return network([self._prompt(exercise) for exercise in batch])
 
     def _prompt(self, exercise: Exercise) -> Prompt:
-        if exercise.subject == "plans":
-            return self._prompts.for_plan(exercise.item)._replace(answer=exercise.item.plan)
         return self._prompts.for_answer(exercise.item)._replace(answer=exercise.item.answer)
 
     def align(self) -> None:

@@ -1,7 +1,7 @@
 """Put BATok's tokens into a prompt, at its `<signal>` anchor (the paper's section S1)."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -20,9 +20,6 @@ from mstff.models.language.backbones import Backbone, Piece
 IMAGE, SIGNAL = "<image>", "<signal>"
 IGNORED = -100
 IN_CHUNKS_FROM = 1 << 19  # a shorter signal keeps its gradients
-
-Grammar = Callable[[list[str]], list[str]]
-"""The words that may follow these words. An empty one ends the reply."""
 
 
 @dataclass(frozen=True)
@@ -162,9 +159,8 @@ class SignalLanguageModel(nn.Module):
         prompts: Sequence[Prompt],
         max_tokens: int,
         cached: bool = True,
-        grammars: Sequence[Grammar] = (),
     ) -> list[Reply]:
-        """The likeliest token at each step, of those that each prompt's grammar allows."""
+        """The likeliest token at each step."""
         backbone, packed, cache = self.backbone, self.pack(prompts), None
         end = int(backbone.ids(backbone.TURN[2])[-1])
         going = torch.ones(len(prompts), dtype=torch.bool, device=packed.mask.device)
@@ -172,11 +168,6 @@ class SignalLanguageModel(nn.Module):
         while going.any() and len(chosen) < max_tokens:
             states, cache = self.states(packed, use_cache=cached, cache=cache)
             logits = backbone.model.lm_head(states[:, -1])
-            for row, grammar in enumerate(grammars):
-                if going[row]:
-                    allowed = self._allowed(grammar, [int(ids[row]) for ids in chosen], end)
-                    kept = logits[row, allowed]
-                    logits[row], logits[row, allowed] = -torch.inf, kept
             best, ids = logits.log_softmax(-1).max(-1)
             log_p += best * going
             chosen.append(ids.where(going, end))
@@ -194,14 +185,3 @@ class SignalLanguageModel(nn.Module):
         rows = [[k for k in row if k != end] for row in torch.stack(chosen, dim=1).tolist()]
         texts = (backbone.tokenizer.decode(row).strip() for row in rows)
         return list(map(Reply, texts, (log_p.exp() * ~going).tolist()))
-
-    def _allowed(self, grammar: Grammar, ids: list[int], end: int) -> Tensor:
-        """The tokens that may follow `ids`, which may end within a word."""
-        words: list[str] = []
-        while True:
-            spelt = {w: self.backbone.ids(f" {w}").tolist() if w else [end] for w in grammar(words)}
-            whole = [word for word, own in spelt.items() if ids[: len(own)] == own]
-            if not whole:
-                following = {own[len(ids)] for own in spelt.values() if own[: len(ids)] == ids}
-                return torch.tensor(sorted(following), device=self.backbone.model.device)
-            words, ids = [*words, whole[0]], ids[len(spelt[whole[0]]) :]
