@@ -73,7 +73,7 @@ templates:
 
 documentation: |-
   Answers questions in words about the latest samples, as mstff ask does. It answers in a thread
-  of its own, so the stream does not wait. It needs the ask extra.
+  of its own, so the stream does not wait. Only the language model needs the ask extra.
 
   Input:
     Complex samples.
@@ -87,8 +87,8 @@ documentation: |-
     Look back: how much of the past an answer is about; at most 15,000,000 samples. Times count from
       the start of the stream.
     Answer by: turn the question into a query and run it on a scan, or let the model write the boxes, as
-      in the paper. The shipped adapter's own boxes are of no use.
-    Language adapter: a shipped name, or a file's path.
+      in the paper. The shipped adapter can only name a lone signal, and refuses the rest.
+    Language adapter: a shipped name, or a file's path, for the model's own answers.
     Model: the one that scans.
 
 file_format: 1

@@ -35,8 +35,10 @@ def test_wordings_lead_back_to_their_exact_queries(held_out):
             continue
         assert (query.overlap, query.rank) == (exact.query.overlap, exact.query.rank), question
         if not {"at"} & {bound.roles for bound in exact.bounds}:
-            wanted = *exact.query.band_hz, *exact.query.time_s
-            assert (*query.band_hz, *query.time_s) == pytest.approx(wanted), question
+            given, wanted = (
+                (*one.band_hz, max(one.time_s[0], 0), one.time_s[1]) for one in (query, exact.query)
+            )
+            assert given == pytest.approx(wanted), question
     assert refused <= 18
 
 

@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
     _check("Companion", _companion, "`mstff grc` needs it: install GNU Radio's Companion")
     on_first_use = "`./run` installs it on first use" * ("MSTFF_INSTALLER" in os.environ)
     _check("torch", _torch, f"training needs it: {on_first_use or TRAIN_EXTRA}")
-    _check("ask", _language, f"`mstff ask` needs it: {on_first_use or ASK_EXTRA}")
+    _check("ask", _language, f"`mstff ask --way direct` needs it: {on_first_use or ASK_EXTRA}")
     return int(not all(healthy))
 
 

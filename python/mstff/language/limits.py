@@ -121,7 +121,7 @@ def fits(measure: str, quantity: Quantity, scene: Scene) -> bool:
 def is_count(limit: Limit) -> bool:
     """Whether it is a number of signals, as in "the 3 widest" and "more than 2 bursts"."""
     quantity, *others = limit.ends
-    whole = quantity.number.is_integer() and 0 < quantity.number <= MAX_COUNT
+    whole = quantity.number % 1 == 0 and 0 < quantity.number <= MAX_COUNT
     bare = not (others or quantity.unit or quantity.signed or limit.measure)
     return whole and bare and (not limit.tags or limit.after[:1] == ["NOUNS"])
 
@@ -174,7 +174,7 @@ def _reach(
     if measure in ("snr", "power", "confidence"):
         return rounding if measure == "confidence" else SNR_TOLERANCE_DB
     whole = scene.width_hz if measure == "frequency" else scene.length_s
-    if measure == "frequency" and "band" in limit.after[:1]:
+    if measure == "frequency" and {"band", "range"} & {*limit.after[:1]}:
         return rounding
     if limit.tags & {"NEAR", "ABOUT"} or measure in ("start", "stop"):
         return whole * NEAR[loose]

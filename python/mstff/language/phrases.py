@@ -51,7 +51,7 @@ def _measure_first(reader: Reader, lead: Token, measure: Token, *rest: Token) ->
     """Read "after t = 2 s" and "at a width of 20 kHz" with the measure in front."""
     if NOUNS & {*lead.after, *measure.after} or measure.value in ("start", "stop"):
         return None
-    if lead.tag not in ("GT", "GE", "LT", "LE") and (lead.tag != "AT" or reader.preceding == "DIM"):
+    if reader.following == "TO" or (lead.tag == "AT" and reader.preceding == "DIM"):
         return None
     return [("DIM", measure.value), (lead.tag, lead.value), ("Q", rest[-1].value)]
 
@@ -79,14 +79,15 @@ BEFORE_NUMBERS: Rules = [
     ("PART", lambda _, word: [] if word.text in ("part", "portion") else None),
     ("(PLACE|BAND)", places.place),
     ("(AT|NEAR|ABOUT)? MOMENT", places.moment),
-    ("(AT|NEAR|ABOUT)? DIM", places.start_or_end),
+    ("(AT|NEAR|ABOUT|FROM|BETWEEN|TO|AND|LE)? DIM", places.start_or_end),
     (f"(AT|NEAR|ABOUT|NEAREST|FROM|EITHERSIDE|{COMPARE}|Q|TO)? CENTRE", places.centre),
     ("(MOST|LEAST|FIRST|LAST|RANK|SORT) Q? BY? (DIM|ADJ)", ranks.superlative),
     ("(DIM|ADJ) (MOST|LEAST|FIRST|LAST)", ranks.superlative_after),
     ("(MOST|LEAST|FIRST|LAST)", ranks.bare_superlative),
+    ("DIM? COMPARATIVE", ranks.comparative),
     ("RANK TO RANK", lambda _, first, *rest: [("SORT", first.value)]),
     ("ADJ NAME?", ranks.the_only),
-    (f"({COMPARE}|AT) DIM AT? Q", _measure_first),
+    (f"({COMPARE}|AT|NEAR|ABOUT) DIM AT? Q", _measure_first),
     ("NEAREST NAME? TO? Q", comparisons.nearest),
     ("Q (FROM|EITHERSIDE|GT|LT)? RANK? NAME?", comparisons.from_signal),
     ("Q (PM|WITHIN) Q", comparisons.give_or_take),

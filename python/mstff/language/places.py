@@ -76,12 +76,16 @@ def moment(reader: Reader, *words: Token) -> Made:
 def start_or_end(reader: Reader, *words: Token) -> Made:
     """As in "at the very end", with no word on what ends."""
     share = {"start": "0", "beginning": "0", "end": "1"}.get(words[-1].text)
-    if (
-        not share
-        or "the" not in words[-1].before
-        or (not words[1:] and "in" not in words[0].before)
-    ):
+    placed = words[1:] or "in" in words[0].before
+    if not share or not placed or "the" not in words[-1].before:
         return None
+    if words[0].tag in ("FROM", "BETWEEN", "TO", "AND", "LE"):
+        if words[0].tag == "AND" and reader.preceding != "Q":
+            return None
+        return [
+            (words[0].tag, words[0].value),
+            ("Q", Quantity(reader.scene.time_s[int(share)], "s")),
+        ]
     if words[-1].after[:1] == ["of"]:
         raise refusal(f"the {words[-1].text} of", "give a time, or say 'of the recording'")
     return moment(reader, *words[:-1], replace(words[-1], value=share, before=["in"]))

@@ -89,3 +89,10 @@ def the_only(reader: Reader, word: Token, name: Token | None = None) -> Made:
     if not measure or word.before[-1:] != ["the"] or not single:
         return None
     return [("RANK", rank_by(measure, way == "+")), *([("NAME", name.value)] if name else [])]
+
+
+def comparative(reader: Reader, *words: Token) -> Made:
+    """As in "which is stronger, the FM or the FSK?"."""
+    verb = words[0].tag == "DIM" or words[0].before[-1:] in (["is"], ["was"])
+    asks = "which" in reader.tokens[0].before and verb and not words[-1].after
+    return [("RANK", words[-1].value)] if asks else None

@@ -66,8 +66,10 @@ def _request(question: Question, scene: Scene, loose: bool) -> Request:
             hint = HINTS.get(token.tag.replace("LEAST", "MOST"), "it needs a number or a name")
             raise refusal(token.text, hint)
     query = _ranked(_combined(tokens), tokens, len(scene.signals))
+    if query.ranked and "NUMBER" not in tags and (count := _first(tokens, "COUNT")):
+        raise refusal(count.text, "ask for a count or for a rank, one at a time")
     asked = tuple(dict.fromkeys(t.value for t in tokens if t.tag in ("DIM", "ASK")))
-    if clear := next((token for token in tokens if token.tag == "CLEAR"), None):
+    if clear := _first(tokens, "CLEAR"):
         several = {"channels", "spot", "space", "slot"} & {*question.text.split()}
         where = {"frequency", "start", "duration"} & {*asked} or "find" in question.text.split()
         sought = (several or where) and query.band_hz == EVERYTHING and not query.parts
@@ -86,6 +88,10 @@ def _request(question: Question, scene: Scene, loose: bool) -> Request:
     total = next((token.value for token in tokens if token.tag == "TOTAL"), "")
     job: Job = "detection" if query == Query() else "grounding"
     return Request(job, query, asked, total, bool(clear))
+
+
+def _first(tokens: list[Token], tag: str) -> Token | None:
+    return next((token for token in tokens if token.tag == tag), None)
 
 
 def _without_guess(question: Question, tokens: list[Token]) -> list[Token]:

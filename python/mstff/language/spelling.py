@@ -13,6 +13,9 @@ NUMBER_WORDS = {*NUMBERS, "hundred", "thousand", "tenth", "tenths", "couple", "p
 SHARES = {"half": 0.5, "quarter": 0.25, "tenth": 0.1, "third": 0.333}
 # A short word is one wrong letter away from many others, so only long ones may have one.
 MIN_LEN_TO_OMIT, MIN_LEN_TO_ALTER = 4, 6
+MIN_LEN_FOR_ANY_LETTER = 8  # in a shorter word, a wrong key must be beside the right one
+_ROWS = "qwertyuiop", "asdfghjkl", "zxcvbnm"
+KEYS = {key: (r, c + r / 2) for r, row in enumerate(_ROWS) for c, key in enumerate(row)}
 
 _UNIT = r"(?:(?:milli)?sec(?:ond)?s?|ms|s|minutes?|hours?|[kmg]?hz|(?:kilo|mega)hertz|megs?|db)\b"
 _NUMBER_WORD = rf"(?:{'|'.join(NUMBERS)}|hundred|thousand)\b"
@@ -24,6 +27,8 @@ _PUNCTUATION = (
     (r"\b(\d+)k(\d)\b", r"\1.\2 kbd"),
     (r"(?<![\d.,])(\d+),(\d\d?|\d{4,}|\d{3}(?= ?mhz))(?![\d.,])", r"\1.\2"),  # a decimal comma
     (r"(?<=\d) (?=000\b)", ""),
+    (r"(?<![\d.])(\d{1,3}) (\d{3})(?= ?k?hz)", r"\1\2"),
+    (r"\b(\d+)\.(\d{3})\.(\d{3})\b(?: ?m?hz)?", r"\1.\2\3 mhz"),  # as a radio's display has it
     (rf"(\d ?(?:{_UNIT}|[km]\b)?)(?:-|\s+-\s+|\s*(?:\.\.+|->|→)\s*)(?=[-+]?\.?\d)", r"\1 to "),
     (r"\bax[ .-]?25", "ax.25"),
     (r"[?;]|!(?!=)|\.(?=\s|$)", " , "),
@@ -88,13 +93,21 @@ def stems(word: str) -> Iterator[str]:
             yield from [stem[:-1]] if len(stem) > 3 and stem[-1] == stem[-2] else []
 
 
+def _meant(letter: str, length: int) -> str:
+    """The letters that `letter` may stand for, in a word of this length."""
+    if length >= MIN_LEN_FOR_ANY_LETTER or letter not in KEYS:
+        return ascii_lowercase
+    row, column = KEYS[letter]
+    return "".join(k for k, (r, c) in KEYS.items() if abs(r - row) <= 1 and abs(c - column) <= 1)
+
+
 def corrections(word: str, known: Container[str]) -> list[str]:
     """The `known` words that are one slip away, by the likeliest kind of slip that gives any."""
     cuts = [(word[:k], word[k:]) for k in range(len(word) + 1)]
     swapped = [a + b[1] + b[0] + b[2:] for a, b in cuts if len(b) > 1 and len(word) > 2]
     doubled = [a + b[1:] for a, b in cuts if a and a[-1] == b[:1] and len(word) > 3]
     omitted = [a + c + b for a, b in cuts[1:] for c in ascii_lowercase]
-    altered = [a + c + b[1:] for a, b in cuts[1:] for c in ("", *ascii_lowercase)]
+    altered = [a + c + b[1:] for a, b in cuts[1:-1] for c in ("", *_meant(b[0], len(word)))]
     for least, slips in (
         (0, swapped + doubled),
         (MIN_LEN_TO_OMIT, omitted),

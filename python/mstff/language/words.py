@@ -19,6 +19,7 @@ from mstff.query import Query
 
 MAX_QUESTION_LEN = 300
 BY_CLASS = ("LoRa", "FM-broadcast")  # their class takes in more than their confirmed protocol
+RUN_TOGETHER = ("NAME", "DIM", "GT", "LT", "GE", "ALWAYS", "COUNT", "BAND")  # may lose their spaces
 MAX_PHRASE_LEN = 7  # words
 _NUMBER = (
     r"(?:\d{1,3}(?:,\d{3})+(?![\d,])(?:\.\d+)?|\d+(?:\.\d+){2,}|\d*\.\d+|\d+)(?:e[-+]?\d\d?\b)?"
@@ -130,7 +131,8 @@ class Vocabulary:
         self._phrases[(",",)] = "COMMA", ""
         for words, entry in list(self._phrases.items()):
             joined = "".join(words)
-            if len(joined) > 3 and words[-1] != "s" and entry[0] != "FILLER":
+            verb = entry in (("DIM", "start"), ("DIM", "stop"))
+            if len(joined) > 3 and not verb and words[-1] != "s" and entry[0] in RUN_TOGETHER:
                 self._phrases.setdefault((joined,), entry)  # as in "wifi" and "morethan"
         self._words = {word for words in (*self._phrases, *_tables()["UNIT"]) for word in words}
         self._words |= spelling.NUMBER_WORDS
