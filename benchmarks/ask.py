@@ -83,8 +83,9 @@ def wording(_):
 
 
 def accuracy(folder):
+    measured = scores(folder, "--way", "measured")["measured"]
     report = scores(folder, "--way", "direct", "--count", DIRECT_QUESTIONS)
-    side_by_side("Measure", {"Direct way": report["direct"]})
+    side_by_side("Measure", {"Measured way": measured, "Direct way": report["direct"]})
 
     row = table("Recognition from I/Q alone", "Accuracy", "Parse rate")
     names = {"head": "BATok's own head", "tokens": "Language model", "shuffled": "Signals swapped"}

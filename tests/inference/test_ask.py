@@ -72,7 +72,7 @@ def test_the_answer_comes_in_words_and_on_the_waterfall(mstff, asker, capture, t
     ["Who is the president?", "Find radar", "wide signals", "after 5"],
 )
 def test_what_has_no_query_gets_no_guess(mstff, asker, capture, question):
-    status, out, err = mstff("ask", capture[0], question, *capture[1:])
+    status, out, err = mstff("ask", *capture, question)
     assert (status, out) == (1, "")
     assert err.startswith("mstff: cannot answer")
 

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_source(parser)
     note = 'as in "Any FSK above 434 MHz?"; with none, a prompt opens. SOURCE may be a log'
-    parser.add_argument("question", nargs="?", metavar="QUESTION", help=note)
+    # With nargs="?", argparse would refuse a question that comes after an option.
+    parser.add_argument("question", metavar="[QUESTION]", help=note).required = False
     options.add_model(parser, "air-batok")
     options.add_json(parser)
     options.add_adapter(parser, "default: measured")
