@@ -72,6 +72,8 @@ def test_a_refusal_names_what_had_no_place(question, named):
         ("how fast is the FM", "symbol rate not measured"),
         ("how many OOK bursts", "2 of 12 signals match (OOK)"),
         ("is 434.2 clear", "It is clear"),
+        ("anything right at 434 MHz", "There is no signal"),
+        ("50+ kHz wide", "(width above 50 kHz)"),
         ("is 434.3 clear", "It is not clear"),
         ("is 868 MHz clear", "covers only 432.72 MHz to 435.12 MHz"),
         ("total air time of the OOK", "The total duration is 110 ms."),

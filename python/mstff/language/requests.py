@@ -29,6 +29,9 @@ _SUBJECT = re.compile(  # without one of these, as in "hello there", nothing was
     r"\b(?:wh?[au]t|which|all|any|band|spectr|air|scan|list|show|find|detect|this|it\b|transmit"
     r"|summar|overview|rundown|survey|describe|classif|identif|report|inventory|record|capture)"
 )
+_EXACT = re.compile(
+    r"\b(?:busy|occupied|taken|in use|being used|any\w+ using|exactly|precisely|right (?:at|on))\b"
+)
 _SEVERAL = re.compile(
     r"\b(?:each|every\w*|all|any\w*|are|were|present|there|(?:signal|transmission|burst|modulation"
     r"|type|kind|mode|scheme|emission)s|classes|families|band|spectrum)\b"
@@ -51,8 +54,7 @@ def request_of(question: Question, scene: Scene) -> Request:
     A single value, as in "near 434.3", gets a wider tolerance if the narrow one finds nothing.
     """
     request = _request(question, scene, loose=False)
-    occupied = {"busy", "occupied", "taken", "use", "used", "using"} & {*question.text.split()}
-    if request.clear or occupied or request.query.among(scene.signals):
+    if request.clear or _EXACT.search(question.text) or request.query.among(scene.signals):
         return request
     return _request(question, scene, loose=True)
 
