@@ -202,8 +202,8 @@ def test_channels_that_fade_slowly_stay_whole_and_apart():
     assert rows[:, 1] - rows[:, 0] == pytest.approx(3, abs=0.1)
 
 
-def test_a_brief_pulse_train_that_fills_the_band_is_one_signal():
-    bits = np.random.default_rng(3).integers(2, size=64)
-    chips = np.stack([bits, 1 - bits], axis=1).ravel() + 0j
-    (row,) = found(scene(400_000, (chips, 200 * 1024 + 192, 0.01, 25)), 2e6)
-    assert row[3] > 1.5e6
+def test_a_frame_of_ads_b_that_fills_the_band_is_one_signal():
+    bits = np.random.default_rng(3).integers(2, size=56)
+    chips = np.r_[1, 0, 1, 0, 0, 0, 0, 1, 0, 1, np.zeros(6), np.c_[bits, 1 - bits].ravel()]
+    (record,) = mstff.scan(scene(400_000, (chips, 200 * 1024 + 192, 0.01, 25)) / 32, 2e6)
+    assert (record.protocol, record.bandwidth_hz > 1.5e6) == ("ADS-B", True)
