@@ -187,7 +187,7 @@ def _signals(
         ].any():
             groups[groups == groups[k]] = groups[k - 1]
     signals: list[tuple[int, int, bool]] = []
-    taken: list[tuple[int, int, float]] = []
+    taken = np.empty((len(lobes), 3))  # each signal's first and last bin, and its power
     powers = np.bincount(groups, table.power * ~artefact)
     for group in np.argsort(-powers)[: np.count_nonzero(powers)].tolist():
         members: Integers = np.flatnonzero((groups == group) & ~artefact)
@@ -199,9 +199,9 @@ def _signals(
         ]
         low, high = lobes[members[0]].low, lobes[members[-1]].high
         faint = snr[members].max() < SIDELOBE_SNR
-        if not any(_covers(one, low, high, powers[group], faint) for one in taken):
+        if not _covers(taken[: len(signals)], low, high, powers[group], faint):
+            taken[len(signals)] = *(hull if zoom.is_clipped else (low, high)), powers[group]
             signals.append((low, high, 2 * table.is_line[members].sum() > len(members)))
-            taken.append((*(hull if zoom.is_clipped else (low, high)), powers[group]))
     return signals
 
 
@@ -217,13 +217,11 @@ def _unbroken(members: Integers, power: Reals) -> Integers:
     return members[(low < members) & (members < high)]
 
 
-def _covers(
-    stronger: tuple[int, int, float], low: int, high: int, power: float, faint: bool
-) -> bool:
+def _covers(stronger: Reals, low: int, high: int, power: float, faint: bool) -> bool:
     """Whether some bins lie within a signal, or are too faint to be told from its sidelobes."""
-    first, last, own_power = stronger
-    reach = last - first if faint and power < SIDELOBE_POWER * own_power else 0
-    return first - reach <= low and high <= last + reach
+    first, last, own_power = stronger.T
+    reach = (last - first) * (power < SIDELOBE_POWER * own_power) if faint else 0
+    return bool(((first - reach <= low) & (high <= last + reach)).any())
 
 
 def _line_power(excess: Reals, peak: int) -> float:

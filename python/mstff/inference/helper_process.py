@@ -39,10 +39,11 @@ class HelperProcess(Generic[T, U]):
         )
         weakref.finalize(self, _end, self._process)
         self._reader = ThreadPoolExecutor(1, "mstff-helper")
+        self._writer = ThreadPoolExecutor(1, "mstff-feeder")  # a full pipe must not stop the search
         self._started = self._reader.submit(self._start)
 
     def _start(self) -> None:
-        self._send(self._work)
+        self._send(_pickled(self._work))
         self._receive()
 
     def has_room(self, most: int) -> bool:
@@ -52,31 +53,33 @@ class HelperProcess(Generic[T, U]):
 
     def submit(self, item: T) -> Future[U]:
         """The result of `work`. Should the process die, it is worked out here."""
-        try:
-            self._send(item)
-        except OSError:
-            return self._reader.submit(self._work, item)
-        self.waiting.append(self._reader.submit(self._result, item))
+        sent = self._writer.submit(self._send, _pickled(item))
+        self.waiting.append(self._reader.submit(self._result, item, sent))
         return self.waiting[-1]
 
-    def _result(self, item: T) -> U:
+    def _result(self, item: T, sent: Future[None]) -> U:
         try:
+            sent.result()
             result: U = self._receive()
-        except (EOFError, pickle.UnpicklingError):
+        except (OSError, EOFError, pickle.UnpicklingError):
             return self._work(item)
         return result
 
-    def _send(self, value: object) -> None:
+    def _send(self, pickled: bytes) -> None:
         assert self._process.stdin
-        _write(value, self._process.stdin)
+        _write(pickled, self._process.stdin)
 
     def _receive(self) -> Any:
         assert self._process.stdout
         return pickle.load(self._process.stdout)
 
 
-def _write(value: object, pipe: IO[bytes]) -> None:
-    pipe.write(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+def _pickled(value: object) -> bytes:
+    return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+
+
+def _write(pickled: bytes, pipe: IO[bytes]) -> None:
+    pipe.write(pickled)
     pipe.flush()
 
 
@@ -89,10 +92,10 @@ def _serve() -> None:
     results = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # nothing that a library prints may reach the pipe
     work = pickle.load(sys.stdin.buffer)
-    _write(None, results)
+    _write(_pickled(None), results)
     with suppress(EOFError):  # the owner has gone
         while True:
-            _write(work(pickle.load(sys.stdin.buffer)), results)
+            _write(_pickled(work(pickle.load(sys.stdin.buffer))), results)
 
 
 if __name__ == "__main__":

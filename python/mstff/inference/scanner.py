@@ -19,7 +19,7 @@ from mstff.records import Clip, Record
 MIN_CROWD = 8  # signals from one search
 BATCH = 16  # of them are named at once
 HELPER_FROM = 24  # signals in crowds, after which a helper process is worth starting
-HELPER_BATCHES = 4  # that wait for it; more would add to the delay
+HELPER_BATCHES = 4  # that wait for it from earlier searches; more would add to the delay
 MAX_WAITING = 32  # batches; the search then waits for them
 
 Named = list[tuple[Burst, Opinion | None]]
@@ -100,7 +100,7 @@ class Scanner:
             batch = jobs[first : first + size]
             if not crowded:
                 self._pending.append(workers("names").submit(self._name, batch))
-            elif self._helper and self._helper.has_room(HELPER_BATCHES):
+            elif self._helper and self._helper.has_room(HELPER_BATCHES + len(jobs) // BATCH):
                 self._pending.append(self._helper.submit(batch))
             else:
                 self._pending.append(_done(self._name(batch)))
