@@ -38,6 +38,7 @@ class Track:
     reported: int  # up to here
     period: int = 0  # of a TDMA train
     pieces: int = 1
+    followed: bool = False  # by a burst just like it, so that a third may make a train
     steady: bool = False  # the steady search has seen it
     records: int = 0
     judged_len: int = 0  # how long it was when it was last classified
@@ -93,7 +94,7 @@ class Tracker:
         """The position at which a silent track has ended. A short burst may yet start a train."""
         frame = MAX_FRAME_S * self._rate_hz
         lone = track.pieces == 1 and track.box.stop - track.box.start < frame
-        wait = 2 * frame if lone and self._hang_s is None else 0
+        wait = frame * (1 + track.followed) if lone and self._hang_s is None else 0
         return track.box.stop + max(self.hang(track), wait, self._repeat_gap(track))
 
     def overlapping(self, piece: Piece) -> list[Track]:
@@ -119,6 +120,8 @@ class Tracker:
         own = [t for t in near if self._continues(t, piece) and not _interrupted(t, piece, near)]
         own = own or self._train(near, piece)
         if not own:
+            for track in near:
+                track.followed |= _twins(track.latest, piece)
             box = Box(piece.start, piece.stop, piece.low, piece.high)
             number = next(self._numbers)
             self.tracks.append(Track(number, box, piece, dc_offset, piece.start, steady=steady))
