@@ -16,13 +16,13 @@ from mstff.inference.scanner import Scanner
 from mstff.inference.stage import play_segments
 
 
-def main_family(path, rate_hz, classifier, strongest):
-    """The family with the most energy. Carriers do not count, since receivers have spurs."""
+def main_family(path, rate_hz, carrier, classifier, strongest):
+    """The family with the most energy. As spurs abound, carriers count only if asked."""
     segments = open_source(str(path), else_rate_hz=rate_hz)
     scanner = Scanner(segments[0].rate_hz, model=classifier, strongest=strongest)
     energy = Counter({"NOISE": 0})
     for r in (record for batch in play_segments(scanner, segments) for record in batch):
-        if r.family not in ("CARRIER", "NOISE"):
+        if r.family != "NOISE" and (carrier or r.family != "CARRIER"):
             energy[r.family] += 10 ** (r.snr_db / 10) * r.bandwidth_hz * r.duration_s
     return energy.most_common(1)[0][0]
 
@@ -41,9 +41,9 @@ def main():
             misses = {}
             for one in captures:
                 source = args.folder / one["file"], float(one["sample_rate"] or 1e6)
-                if (family := main_family(*source, classifier, name == "classify")) != one[
-                    "family"
-                ]:
+                carrier = one["family"] == "CARRIER"
+                family = main_family(*source, carrier, classifier, name == "classify")
+                if family != one["family"]:
                     misses[one["file"]] = family
             unknown = list(misses.values()).count("UNKNOWN")
             listed = ", ".join(f"{file} as {family}" for file, family in misses.items())

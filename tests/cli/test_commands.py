@@ -181,6 +181,7 @@ def test_the_demo_names_what_was_sent(mstff):
     status, out, _ = mstff("demo")
     assert status == 0
     assert sum(line.endswith("right") for line in out.splitlines()) >= 9
+    assert len(out.splitlines()) == 12  # a heading, each transmission once, and a summary
 
 
 def test_doctor_finds_everything_and_says_what_is_not(mstff, monkeypatch):
