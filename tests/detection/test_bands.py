@@ -207,3 +207,10 @@ def test_a_frame_of_ads_b_that_fills_the_band_is_one_signal():
     chips = np.r_[1, 0, 1, 0, 0, 0, 0, 1, 0, 1, np.zeros(6), np.c_[bits, 1 - bits].ravel()]
     (record,) = mstff.scan(scene(400_000, (chips, 200 * 1024 + 192, 0.01, 25)) / 32, 2e6)
     assert (record.protocol, record.bandwidth_hz > 1.5e6) == ("ADS-B", True)
+
+
+@pytest.mark.parametrize("lag", [0, 5000])
+def test_two_remotes_whose_sidelobes_touch_are_two(lag):
+    one, other = ook(50_000, 125, 1), ook(50_000, 120, 2)
+    rows = found(scene(200_000, (one, 50_000, 0.08, 30), (other, 50_000 + lag, 0.24, 22)), 250e3)
+    assert rows[:, 2] == pytest.approx([20e3, 60e3], abs=2e3)

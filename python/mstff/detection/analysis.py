@@ -24,7 +24,7 @@ FINEST_BIN_HZ = 12.0  # parts Morse signals 70 Hz apart, and leaves FT8's tones 
 MIN_SPACING_HZ = 45.0  # nearer lobes are too slow to show in a second whether they take turns
 BURST_BINS = 192  # across a burst's box: finer bins would resolve the lines of its preamble
 DOMINANT_LINE = 0.85  # of a signal's power, as in AM with a quiet programme
-PROGRAMME_TIMING = 0.1  # of its length: how late a formant may come in
+PROGRAMME_TIMING = 0.01  # of its length: how late a formant may come in
 GAPLESS = 0.9  # of a span: the occupied bandwidths of channels fill less
 CARRIER_SHARE = 0.1  # of the power, in one line
 ZOOM_BINS = 20  # a narrower lobe may be several signals
@@ -70,8 +70,8 @@ def _is_one_programme(parts: list[Piece], whole: Piece) -> bool:
 
     They must all fluctuate, as formants do, or leave no room for guard bands.
     """
-    if len(parts) < 2:
-        return False
+    if len(parts) < 2 or any(part.line_share > CARRIER_SHARE for part in parts):
+        return False  # a lobe with a carrier is a signal in itself
     span = max(part.high for part in parts) - min(part.low for part in parts)
     full = len(parts) > 2 and sum(part.width for part in parts) > GAPLESS * span
     if not (full or all(part.keyed for part in parts)):

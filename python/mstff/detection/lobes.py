@@ -20,8 +20,11 @@ from mstff.detection.cfar import (
 from mstff.dsp.types import Flags, Integers, Reals
 
 SPREAD = 0.666, 0.192, 0.022  # of a Blackman-Harris window, as `independent_cells` takes it
+HOLLOW = 0.02  # of the power: the middle third between two humps holds less
+MIN_HUMPS_BINS = 64  # in fewer, two lines of one signal would pass for humps
 VALLEY_DEPTH = 5.0  # as a ratio (7 dB): both sides rise this far, or the valley parts nothing
 VALLEY_RATE = 1e-4  # how seldom a flat spectrum's scatter may reach a valley's top or bottom
+SKIRT = 0.2  # of a lobe's mean level: a half with less is its skirt, and no edge of a notch
 NOTCH_SHARE = 0.035  # of the narrower side: so thin a valley is fading, not a guard band
 DC_NOTCH_SHARE = 0.12  # at 0 Hz it may be a DC blocker, or OFDM's empty subcarrier
 PEDESTAL, TEXTURE_BINS = 3.0, 12  # times the floor; and a lobe's width
@@ -86,7 +89,8 @@ def find_lobes(
             ]
             cuts = _with_guard_bands(levels, [low, *kept, high], set(cuts), 2 if final else 4)
             for first, last in itertools.pairwise(cuts):
-                lobes.append(Lobe(first, last, number))
+                parts = first, *_between_humps(levels, first, last), last
+                lobes += [Lobe(*ends, number) for ends in itertools.pairwise(parts)]
     return _without_notches(lobes, levels, dc_bin)
 
 
@@ -105,6 +109,18 @@ def _with_guard_bands(levels: Reals, cuts: list[int], valleys: set[int], top: in
             if min(np.sort(side)[-len(side) // top] for side in sides) > GUARD_DEPTH * bottom:
                 cuts.insert(place, valley)
     return cuts
+
+
+def _between_humps(levels: Reals, low: int, high: int) -> list[int]:
+    """The valley between two peaks whose skirts meet, as two OOK signals' do, if there is one."""
+    if high - low < MIN_HUMPS_BINS:
+        return []
+    total = levels[low:high].cumsum(dtype=float)
+    first, last = total.searchsorted((0.1 * total[-1], 0.9 * total[-1])).tolist()
+    begin, end = first + (last - first) // 3, last - (last - first) // 3
+    if 2 * (last - first) < MIN_HUMPS_BINS or total[end] - total[begin] > HOLLOW * total[-1]:
+        return []
+    return [low + begin + int(levels[low + begin : low + end].argmin())]
 
 
 def _is_sure(
@@ -177,7 +193,11 @@ def _without_notches(lobes: list[Lobe], levels: Reals, dc_bin: float) -> list[Lo
             left, right = levels[last.high - side : last.high], levels[lobe.low : lobe.low + side]
             edge, width = min(left.sum(), right.sum()) / side / 3, side // 24 | 1
             low = sum(np.count_nonzero(moving_mean(one, width) < edge) for one in (left, right))
-            if low + lobe.low - last.high <= limit:
+            wholes = levels[last.low : last.high], levels[lobe.low : lobe.high]
+            skirts = (
+                left.mean() < SKIRT * wholes[0].mean() or right.mean() < SKIRT * wholes[1].mean()
+            )
+            if low + lobe.low - last.high <= limit and not skirts:
                 kept[-1] = last._replace(high=lobe.high)
                 continue
         kept.append(lobe)
