@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import subprocess
 import tempfile
 import threading
@@ -82,6 +83,8 @@ def watch(samples, seconds, speed):
 
     import mstff.blocks as ours
 
+    if "DISPLAY" not in os.environ:
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     application = QApplication.instance() or QApplication([])
     with tempfile.NamedTemporaryFile() as file:
         samples.tofile(file.name)
