@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from mstff.cli import options
 from mstff.errors import InputError, escaped
@@ -42,9 +43,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     scenes.add_argument("--rate", type=options.rate, default=2.4e6)
     scenes.add_argument("--freq", type=options.frequency, default=0.0)
     scenes.add_argument("--length", type=options.count, default=1 << 20, help="samples in each")
-    pair = {"nargs": 2, "metavar": ("LEAST", "MOST")}
-    scenes.add_argument("--signals", type=options.seed, default=(2, 5), **pair)  # type: ignore[arg-type]
-    scenes.add_argument("--snr", type=options.decibels, default=(10, 30), help="in dB", **pair)  # type: ignore[arg-type]
+    pair: dict[str, Any] = {"nargs": 2, "metavar": ("LEAST", "MOST")}
+    scenes.add_argument("--signals", type=options.seed, default=(2, 5), **pair)
+    scenes.add_argument("--snr", type=options.decibels, default=(10, 30), help="in dB", **pair)
+    shares: dict[str, Any] = {"type": options.positive, **pair}
+    scenes.add_argument("--widths", default=(0.015, 0.15), help="shares of the rate", **shares)
+    scenes.add_argument("--durations", default=(0.1, 0.9), help="of a scene; 1 is steady", **shares)
     scenes.add_argument("--classes", nargs="+", default=(), help="default: all")
     scenes.set_defaults(make=_scenes)
 
@@ -98,7 +102,8 @@ def _scenes(args: argparse.Namespace) -> None:
     from mstff.simulation.scenes import Plan, write_scenes
 
     _check_most(args.count, MAX_SCENES, "scenes")
-    plan = Plan(args.rate, args.freq, args.length, args.signals, args.snr, tuple(args.classes))
+    signals = args.signals, args.snr, tuple(args.classes), args.widths, args.durations
+    plan = Plan(args.rate, args.freq, args.length, *signals)
     write_scenes(plan, args.out, args.count, [args.seed], args.force)
 
 

@@ -108,14 +108,16 @@ def run(args: argparse.Namespace) -> None:
     given["without"] = tuple(args.without)
     recipe = Recipe(**given)
     checkpoint = args.out.with_name(f"{args.out.name}.checkpoint")
+    spent = [checkpoint]
     with joined(networks.device_named(args.device)) as group:
         workers = args.workers
         if workers is None:
             spare = CORES // int(os.environ.get("LOCAL_WORLD_SIZE", 1)) - 1
             workers = min(max(spare, 1), MAX_WORKERS) if group.device.type == "cuda" else 0
         if args.instructions:
-            from mstff.train.language_task import LanguageTask, train_adapter
+            from mstff.train.language_task import LanguageTask, early_checkpoints, train_adapter
 
+            spent += early_checkpoints(checkpoint)
             questions = instructions.load(args.instructions)
             model = train_adapter(LanguageTask(recipe, group, questions, start), checkpoint)
         elif data:
@@ -126,6 +128,7 @@ def run(args: argparse.Namespace) -> None:
             model = train(AirTask(recipe, group, waveforms), checkpoint, start, workers)
     if model:
         model.save(args.out)
-        checkpoint.unlink()
+        for path in spent:
+            path.unlink(missing_ok=True)
         scores = model.card.training.get("scores")
         print(json.dumps(scores, indent=2) if scores else f"Wrote {args.out}")

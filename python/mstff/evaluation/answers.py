@@ -69,7 +69,9 @@ class Examiner:
 
     def direct(self, items: Sequence[Item]) -> dict[str, Any]:
         """The `summary` of the direct way, in all and by modality."""
-        outcomes = self._written([item for item in items if item.answer])
+        only = self._asker.direct.modality
+        asked = [replace(item, modality=only or item.modality) for item in items if item.answer]
+        outcomes = self._written(asked)
         return {**summary(outcomes), "by_modality": _by(outcomes, "modality", summary)}
 
     def _written(self, items: Sequence[Item]) -> list[Outcome]:

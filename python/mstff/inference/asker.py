@@ -98,11 +98,6 @@ class Asker:
         half_hz = tuning.rate_hz / 2
         band_hz = tuning.center_hz - half_hz, tuning.center_hz + half_hz
         job = request_of(words, Scene([], band_hz, (0, 1))).job
-        if job != "recognition" and self._adapter == ADAPTER:
-            raise InputError(
-                f"cannot answer the direct way: the boxes that {ADAPTER} writes are wrong, so ask "
-                "the measured way, or ask only what modulation this is"
-            )
         records = self.direct.records(question, job, stream, tuning)
         return Answer(
             job, None, records, sentence(Request(job), records, Scene(records, band_hz, (0, 1)))

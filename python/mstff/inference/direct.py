@@ -1,6 +1,8 @@
-"""The paper's way: a language model reads BATok's tokens and a waterfall, and writes the answer."""
+"""The paper's way: a language model reads signal tokens or a waterfall, and writes the answer."""
 
 from collections.abc import Iterable, Sequence
+
+from torch import Tensor
 
 from mstff.classes import FAMILIES, UNKNOWN
 from mstff.errors import InputError
@@ -11,11 +13,20 @@ from mstff.language import boxes, prompts
 from mstff.language.words import has_number
 from mstff.models import file, networks
 from mstff.models.language import adapter as adapters
-from mstff.models.language.network import Prompt, Reply
+from mstff.models.language.network import Prompt, Reply, SignalLanguageModel
 from mstff.query import Job
 from mstff.records import Record
 
 MAX_TOKENS = {"recognition": 24, "detection": 320, "grounding": 256}
+
+
+def tokens_of(network: SignalLanguageModel, observation: Observation, view: boxes.View) -> Tensor:
+    """The signal tokens, (tokens, width), of one view of an observation."""
+    if view != "cells" or not network.regions:
+        return prompts.signal_tokens(network, observation.view(view))
+    (regions,) = network.regions.regions([observation.view(view)])
+    signals = [observation.within(region.edges) for region in regions]
+    return network.encode_regions([regions], [signals])[0]
 
 
 class DirectAsker:
@@ -24,6 +35,8 @@ class DirectAsker:
     def __init__(self, adapter: str, device: str, backbone: str | None) -> None:
         packed = file.load(adapter, adapter=True)
         self._own_classes = packed.card.classes
+        self.modality: str | None = packed.card.training.get("settings", {}).get("modality")
+        """The only one that the adapter learnt from, if it was held to one."""
         place = networks.device_named("cuda" if device == "cuda" else "cpu")
         self.network = adapters.restore(packed, backbone).to(place)
 
@@ -37,12 +50,14 @@ class DirectAsker:
         """A record for each signal that the model writes, about a `stream` under one `tuning`."""
         observation = Observation.of(stream, tuning)
         frame, network = observation.frame, self.network
+        view = prompts.view_for(network, job)
         prompt = prompts.for_answer(
             question,
             frame if has_number(question) else None,
-            "signal" if job == "recognition" else "both",
+            self.modality or ("signal" if job == "recognition" else "both"),
+            view,
             lambda: network.backbone.encode_image(observation.image()),
-            lambda: prompts.signal_tokens(network, observation.signal(job == "recognition")),
+            lambda: tokens_of(network, observation, view),
         )
         (reply,) = self.write([prompt], job)
         if not (written := boxes.read(job, reply.text)):

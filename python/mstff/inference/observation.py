@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from mstff.classification.classifier import PIECE_LEN
+from mstff.dsp.cell_map import cell_map
+from mstff.dsp.downconversion import Snippet, down_convert
 from mstff.dsp.spectrogram import frame_powers
 from mstff.dsp.types import Reals, Samples
 from mstff.dsp.windows import loud_windows, unit_power
@@ -17,12 +19,13 @@ from mstff.inference.burst_extractor import Burst, BurstExtractor
 from mstff.inference.stage import Event, events
 from mstff.inference.tokenizer import gathered
 from mstff.inference.tuning import Change, Tuning
-from mstff.language.boxes import Frame
+from mstff.language.boxes import Frame, View
 from mstff.models.batok.config import MIN_LEN
 from mstff.query import Span, energy
 
 IMAGE_PX = 256
 DEPTH_DB = 35  # from the noise floor, which is black, to white
+ROOM, MIN_ROOM = 0.25, 0.006  # of a region's width, and of the band, in which to measure its signal
 
 
 @dataclass(frozen=True)
@@ -70,17 +73,22 @@ class Observation:
 
     @cached_property
     def _power(self) -> Reals:
-        """Over the noise floor, laid out as the image is."""
+        """Laid out as the image is."""
         whole = self.samples[: len(self.samples) // IMAGE_PX * IMAGE_PX]
         frames = frame_powers(whole, IMAGE_PX)
         firsts = np.arange(IMAGE_PX) * len(frames) // IMAGE_PX
         counts = np.maximum(np.diff(firsts, append=len(frames)), 1)
-        power = (np.add.reduceat(frames, firsts) / counts[:, None]).T[::-1]
-        return power / (np.median(power) + 1e-30)
+        return (np.add.reduceat(frames, firsts) / counts[:, None]).T[::-1]
+
+    @cached_property
+    def _floor(self) -> float:
+        return float(np.median(self._power)) + 1e-30
 
     def image(self) -> np.ndarray:
         """A square waterfall in 256 greys. Time runs to the right, and frequency up."""
-        levels = np.log10(self._power.clip(1, 10 ** (DEPTH_DB / 10))) * 10 / DEPTH_DB
+        levels = (
+            np.log10((self._power / self._floor).clip(1, 10 ** (DEPTH_DB / 10))) * 10 / DEPTH_DB
+        )
         return (levels * 255).astype(np.uint8)
 
     def snr_db(self, time_s: Span, band_hz: Span) -> float:
@@ -88,7 +96,7 @@ class Observation:
         x1, y1, x2, y2 = (
             min(k * IMAGE_PX // 1000, IMAGE_PX - 1) for k in self.frame.box(time_s, band_hz)
         )
-        excess = self._power[y1 : y2 + 1, x1 : x2 + 1].mean() - 1
+        excess = self._power[y1 : y2 + 1, x1 : x2 + 1].mean() / self._floor - 1
         return round(float(10 * np.log10(max(excess, 0.01))), 2)
 
     @cached_property
@@ -101,10 +109,25 @@ class Observation:
             raise InputError("the model cannot read so few samples: give more")
         return max(found, key=lambda one: (not one.detection.background, energy(one.detection)))
 
-    def signal(self, recognition: bool) -> Samples:
-        """What BATok is given: a piece of the strongest signal, or else everything."""
-        if not recognition:
-            return self.samples
-        samples = self.strongest.samples
-        pieces = loud_windows(samples, min(max(len(samples), MIN_LEN), PIECE_LEN), 3)
-        return pieces[len(pieces) // 2]
+    def view(self, view: View) -> np.ndarray:
+        """What the tokens are made from: complex samples, or a cell map."""
+        if view != "strongest":
+            return self.samples if view == "whole" else cell_map(self.samples)
+        return _middle_piece(self.strongest.samples, len(self.strongest.samples))
+
+    def within(self, edges: Reals) -> Samples:
+        """The signal in a region, down-converted. Its length is a power of two, for batches.
+
+        `edges` are shares: its start, its low frequency, its stop and its high frequency.
+        """
+        start, stop = (edges[::2] * len(self.samples)).astype(int)
+        low, high = edges[1::2].astype(float) - 0.5
+        room = min(max(ROOM * (high - low), MIN_ROOM), (1 - high + low) / 2)
+        samples = self.samples[max(min(start, stop - MIN_LEN), 0) : max(stop, MIN_LEN)]
+        signal = down_convert(Snippet(samples, low - room, high + room, self._floor)).samples
+        return _middle_piece(signal, 1 << len(signal).bit_length() - 1)
+
+
+def _middle_piece(samples: Samples, length: int) -> Samples:
+    pieces = loud_windows(samples, min(max(length, MIN_LEN), PIECE_LEN), 3)
+    return pieces[len(pieces) // 2]

@@ -3,12 +3,14 @@
 import json
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from mstff.query import Job, Span
 
 SIDE = 1000
 Box = tuple[int, int, int, int]
+View = Literal["strongest", "whole", "cells"]
+"""What signal tokens are made from: the strongest signal, all of the samples, or their cell map."""
 _NUMBER = r"(?:0|[1-9]\d{0,2}|1000)"
 _BOX = rf"\[{_NUMBER}(?:,{_NUMBER}){{3}}\]"
 _CLASSES, _BOXES = r"<c>(?P<labels>[^<>]*)</c>", rf"<b>(?P<boxes>\[(?:{_BOX}(?:,{_BOX})*)?\])</b>"

@@ -37,7 +37,10 @@ def make_instructions(
     seed: int,
     reword: Callable[[str, Mapping[str, str]], str] | None = None,
 ) -> Instructions:
-    """A recording with one annotation gets a question of recognition. Any other is a scene."""
+    """Each recording gets a question of detection, and `per_scene` of grounding.
+
+    One with a single annotation gets a question of recognition in place of those.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     recordings = list(dict.fromkeys(path.resolve() for path in recordings))
     order = np.random.default_rng(seed).permutation(len(recordings))
@@ -113,9 +116,8 @@ def _questions(
 
     if len(truth) == 1:
         yield "recognition", "recognition", "recognition", answer("recognition", truth)
-        return
     yield "detection", "detection", Exact(Query()), answer("detection", truth)
-    for _ in range(count):
+    for _ in range(count if len(truth) != 1 else 0):
         kind = pick(rng, KINDS)
         exact = draw_query(kind, frame, truth, classes, rng)
         matches = exact.query.select(truth)

@@ -18,19 +18,24 @@ from mstff.simulation.processes import shared
 from mstff.simulation.waveforms import MAKERS, render
 
 LENGTHS = (1 << 16, 1 << 25)
-WIDTHS = (0.015, 0.15)  # of the sample rate
+WIDTHS = (0.002, 0.4)  # of the sample rate, at least and at most
+MIN_SIGNAL_LEN = 256  # samples
 GUARD = 0.8  # each signal keeps this many nominal widths clear on either side of its centre
 TRIES = 100
 
 
 @dataclass(frozen=True)
 class Plan:
+    """What a scene of `length` samples holds. Each pair is a least and a most."""
+
     rate_hz: float = 2.4e6
     center_hz: float = 0.0
     length: int = 1 << 20
     signals: tuple[int, int] = (2, 5)
     snr_db: tuple[float, float] = (10, 30)  # within each signal's width
     labels: tuple[str, ...] = ()  # all, if empty
+    widths: tuple[float, float] = (0.015, 0.15)  # of the sample rate
+    durations: tuple[float, float] = (0.1, 0.9)  # of the scene; from 1 on, a signal is steady
 
     def __post_init__(self) -> None:
         Tuning(self.rate_hz, self.center_hz)
@@ -40,6 +45,12 @@ class Plan:
             raise InputError(f"a scene of {self.length} samples: give {LENGTHS[0]} to {LENGTHS[1]}")
         if not (self.signals[0] <= self.signals[1] <= 100 and self.snr_db[0] <= self.snr_db[1]):
             raise InputError("give each range from least to most, and at most 100 signals")
+        if not WIDTHS[0] <= self.widths[0] <= self.widths[1] <= WIDTHS[1]:
+            raise InputError(f"the widths are {self.widths}: give a range within {WIDTHS}")
+        if not (least := MIN_SIGNAL_LEN / self.length) <= self.durations[0] <= self.durations[1]:
+            raise InputError(
+                f"the durations are {self.durations}: give a range from {least:.2g} up"
+            )
 
 
 def make_scene(plan: Plan, rng: np.random.Generator) -> tuple[Samples, list[Annotation]]:
@@ -92,8 +103,10 @@ def _places(plan: Plan, rng: np.random.Generator) -> list[tuple[int, int, float,
     wanted, pause = rng.integers(plan.signals[0], plan.signals[1] + 1), plan.length // 20
     places: list[tuple[int, int, float, float]] = []
     for _ in range(TRIES * wanted):
-        width, length = log_uniform(rng, *WIDTHS), int(plan.length * log_uniform(rng, 0.1, 0.9))
-        center, start = rng.uniform(-1, 1) * (0.48 - width), int(rng.integers(plan.length - length))
+        width = log_uniform(rng, *plan.widths)
+        length = int(plan.length * min(log_uniform(rng, *plan.durations), 1))
+        center = rng.uniform(-1, 1) * (0.48 - width)
+        start = int(rng.integers(max(plan.length - length, 1)))
         if all(
             start > stop + pause
             or start + length < first - pause

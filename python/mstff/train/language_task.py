@@ -1,5 +1,6 @@
 """Teach a vision-language model to answer from I/Q and images."""
 
+import copy
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields, replace
@@ -23,9 +24,14 @@ from mstff.models.language.network import Config, Prompt
 from mstff.train.loop import VALIDATION, fit, settings_of
 from mstff.train.process_group import ProcessGroup
 from mstff.train.recipe import Recipe
+from mstff.train.region_task import RegionTask, Scene
 
+PARTS = ("training", "validation")
 WATCHED = 24  # validation examples in the progress bar's loss
 MAX_ALIGNED = 4096
+EASY_SIGNALS = 2  # at most, in an easy scene
+REGION_BATCH, REGION_LEARNING_RATE = 64, 3e-3
+EARLY_STAGES = ("regions", "easy")  # each has a checkpoint of its own
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,9 @@ class Syllabus:
     boxes: float = 0.33
     modality: str | None = None  # in place of each item's own
     aligning_steps: int = 1500
-    cached: int = 4096  # images, and signals
+    region_rounds: int = 12  # passes of the time-frequency branch over the scenes, at the start
+    easy_rounds: int = 0  # before the others, of recognition and of detection in easy scenes
+    cached: int = 4096  # images, and whole bands
 
 
 class Exercise(NamedTuple):
@@ -63,16 +71,22 @@ class LanguageTask:
         )
         chosen = {k: v for k, v in recipe.settings.items() if k in known}
         config = replace(Config(batok=sizes, tune_batok=not start), **chosen)
+        if config.region_width and config.tune_batok:
+            raise InputError(
+                "regions need a frozen BATok: give --from air-batok, and no tune_batok"
+            )
         self.recipe, self.group, self._data = recipe, group, data
         self.card = Card("language", asdict(config), data.classes)
         self.about: dict[str, Any] = {"items": len(data.items)}
-        self._pools = {part: self._pool(data.part(part)) for part in ("training", "validation")}
+        self._pools = {part: self._pool(data.part(part)) for part in PARTS}
         if not self._pools["training"]:
             raise InputError("this set has nothing to train on: give it more recordings")
         torch.manual_seed(recipe.seed)
         self.network = adapter.build(self.card).to(group.device).eval()
         self.network.batok.load_state_dict(weights, strict=bool(start))
-        self.continues = bool(start and start.card.config == self.card.config)
+        self.continues = bool(
+            start and start.card.network == "language" and Config(**start.card.config) == config
+        )
         if start and self.continues:
             adapter.load_weights(self.network, start)
         self._prompts = ItemPrompts(self.network, data, self._syllabus.cached)
@@ -122,6 +136,46 @@ class LanguageTask:
     def _prompt(self, exercise: Exercise) -> Prompt:
         return self._prompts.for_answer(exercise.item)._replace(answer=exercise.item.answer)
 
+    def prepare(self, checkpoint: Path) -> None:
+        """Fit a new time-frequency branch, with this checkpoint, and keep the frozen tokens."""
+        items = [one.item for pool in self._pools.values() for one, _ in pool]
+        keys = [self._prompts.key(item) for item in items if item.modality != "image"]
+        frozen = not self.network.config.tune_batok
+        views = self._prompts.read(key for key in keys if frozen and key[1] != "whole")
+        scenes: dict[str, list[Scene]] = {part: [] for part in PARTS}
+        for item in items:
+            if item.job == "detection" and (key := (item.recording, "cells")) in views:
+                scenes[item.part].append(
+                    Scene(views[key], boxes.wanted(item.job, item.answer).boxes)
+                )
+        if (regions := self.network.regions) and scenes["training"] and not self.continues:
+            recipe = replace(
+                self.recipe,
+                rounds=self._syllabus.region_rounds,
+                examples=max(len(scenes["training"]), self.group.size),
+                batch=REGION_BATCH,
+                learning_rate=REGION_LEARNING_RATE,
+                settings={"region_width": self.network.config.region_width},
+            )
+            task = RegionTask(recipe, self.group, scenes["training"])
+            watched = scenes["validation"] or scenes["training"][:WATCHED]
+            fit(regions.requires_grad_(True), task, watched, checkpoint)
+            regions.requires_grad_(False)
+        self._prompts.keep_tokens(views)
+
+    def easy(self) -> "LanguageTask | None":
+        """The task of the easy rounds, on the same network, if there are any."""
+        items = [
+            item
+            for item in self._data.part("training")
+            if item.job != "grounding"
+            and len(boxes.wanted(item.job, item.answer).boxes) <= EASY_SIGNALS
+        ]
+        task = copy.copy(self)
+        task.recipe = replace(self.recipe, rounds=self._syllabus.easy_rounds)
+        task._pools = {**self._pools, "training": self._pool(items)}
+        return task if task.recipe.rounds and task._pools["training"] else None
+
     def align(self) -> None:
         """Start the projector off: a signal's tokens should be near the embedding of its name.
 
@@ -135,7 +189,7 @@ class LanguageTask:
             self.network.projector,
             items[:MAX_ALIGNED],
         )
-        tokens = [self._prompts.tokens(item.recording, True) for item in items]
+        tokens = [self._prompts.tokens(item) for item in items]
         tokens = [row[torch.linspace(0, len(row) - 1, 16).long()] for row in tokens]
         names = [boxes.wanted(item.job, item.answer).labels[0] for item in items]
         signals = torch.stack(tokens)
@@ -159,15 +213,22 @@ def _batok_of(model: Model) -> tuple[dict[str, Any], dict[str, Tensor]]:
     return config.get("batok", config), {name: torch.tensor(value) for name, value in own.items()}
 
 
+def early_checkpoints(checkpoint: Path) -> list[Path]:
+    """Those of the stages before the one that has `checkpoint`."""
+    return [checkpoint.with_suffix(f".{stage}{checkpoint.suffix}") for stage in EARLY_STAGES]
+
+
 def train_adapter(task: LanguageTask, checkpoint: Path) -> Model | None:
-    """Only the group's leader gets the adapter."""
-    if task.group.is_rank_0 and not (
-        task.continues or checkpoint.exists()
-    ):  # `fit` shares its weights
-        task.align()
+    """Only rank 0 gets the adapter."""
+    of_regions, of_easy = early_checkpoints(checkpoint)
+    task.prepare(of_regions)
+    if task.group.is_rank_0 and not (task.continues or checkpoint.exists() or of_easy.exists()):
+        task.align()  # `fit` shares its weights
     watched = task.draw(
         "validation", WATCHED, np.random.default_rng([task.recipe.seed, VALIDATION])
     )
+    if easy := task.easy():
+        fit(task.network, easy, watched, of_easy)
     fit(task.network, task, watched, checkpoint)
     card = replace(task.card, training=settings_of(task))
     return adapter.pack(task.network, card) if task.group.is_rank_0 else None

@@ -87,6 +87,7 @@ def fit(
     """Train in place: from the start, or from `checkpoint` if it exists."""
     recipe, group = task.recipe, task.group
     networks.place(network, group.device)
+    torch.backends.cuda.matmul.allow_tf32 = True  # as cuDNN's convolutions are by default
     optimiser, done = make_optimiser(network, recipe), 0
     if state := group.gather(_saved(checkpoint, task) if group.is_rank_0 else None)[0]:
         network.load_state_dict(state["network"], strict=False)
@@ -106,17 +107,17 @@ def fit(
         if not plan:
             raise InputError(f"{recipe.examples} examples fill no batch: give more")
         network.train()
-        total = 0.0
+        total = torch.zeros((), device=group.device)  # reading it would make Python wait for a GPU
         for place, step in enumerate(plan):
             forecast.step(place, len(plan), passed * FORWARD_COST / recipe.batch)
             loss = objective(task.batch(step, rng))
             # A small batch of a rare length must not count as much as a full one.
             optimiser.step(loss * len(step[1]) / recipe.batch, number + place / len(plan))
-            total += loss.item() * len(step[1])
-        if not np.isfinite(total):
+            total += loss.detach() * len(step[1])
+        if not total.isfinite():
             raise InputError("the loss is no longer finite: start again at a lower learning rate")
         if group.is_rank_0:
-            loss = total / sum(len(step[1]) for step in plan)
+            loss = total.item() / sum(len(step[1]) for step in plan)
             bar.set_postfix(loss=loss, validation=_loss(network, task, validation), refresh=False)
             state = {"network": _changing(network), "optimiser": optimiser.state_dict()}
             with writing(checkpoint) as file:

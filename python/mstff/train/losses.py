@@ -51,7 +51,7 @@ def mstffnet_terms(
         "class": classification(features.logits, labels, smoothing),
         "auxiliary": classification(network.auxiliary(features.fused), labels, smoothing),
         "cross_modal": info_nce(iq, stft),
-        "supervised": sum(supervised_contrastive(x, labels) for x in (iq, stft)) / iq.new_tensor(2),
+        "supervised": torch.stack([supervised_contrastive(x, labels) for x in (iq, stft)]).mean(),
         "snr": F.cross_entropy(features.snr_logits, network.snr_bins(snr_db)),
     }
 

@@ -80,27 +80,33 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         (group,) = self.param_groups
+        by_shape: dict[torch.Size, list[Tensor]] = {}  # a GPU does a stack as fast as one matrix
         for parameter in group["params"]:
-            if parameter.grad is None:
-                continue
-            momentum = self.state[parameter].setdefault("momentum", torch.zeros_like(parameter))
-            momentum.lerp_(parameter.grad, 0.05)
-            rows = parameter.grad.lerp(momentum, 0.95).flatten(1)
-            size = 0.2 * max(rows.shape) ** 0.5  # that of AdamW's steps
-            parameter.mul_(1 - group["lr"] * group["weight_decay"])
-            parameter.sub_(_orthogonal(rows).reshape(parameter.shape), alpha=group["lr"] * size)
+            if parameter.grad is not None:
+                by_shape.setdefault(parameter.shape, []).append(parameter)
+            if "momentum" not in self.state[parameter]:
+                self.state[parameter]["momentum"] = torch.zeros_like(parameter)
+        for shape, alike in by_shape.items():
+            gradients: list[Any] = [one.grad for one in alike]
+            momenta = [self.state[one]["momentum"] for one in alike]
+            torch._foreach_lerp_(momenta, gradients, 0.05)
+            rows = torch.stack(gradients).lerp(torch.stack(momenta), 0.95).flatten(2)
+            size = 0.2 * max(rows.shape[1:]) ** 0.5  # that of AdamW's steps
+            updates = _orthogonal(rows).reshape(-1, *shape).unbind()
+            torch._foreach_mul_(alike, 1 - group["lr"] * group["weight_decay"])
+            torch._foreach_sub_(alike, updates, alpha=group["lr"] * size)
 
 
-def _orthogonal(matrix: Tensor) -> Tensor:
-    """Five Newton-Schulz steps, which bring every singular value near 1."""
-    if len(matrix) > matrix.shape[1]:
-        return _orthogonal(matrix.T).T
-    matrix = matrix / matrix.norm().clamp(min=1e-7)
+def _orthogonal(stack: Tensor) -> Tensor:
+    """Five Newton-Schulz steps, which bring every singular value of each matrix near 1."""
+    if stack.shape[1] > stack.shape[2]:
+        return _orthogonal(stack.mT).mT
+    stack = stack / torch.linalg.matrix_norm(stack, keepdim=True).clamp(min=1e-7)
     for _ in range(5):
-        gram = matrix @ matrix.T
-        polynomial = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
-        matrix = torch.addmm(matrix, polynomial, matrix, beta=3.4445)
-    return matrix
+        gram = stack @ stack.mT
+        polynomial = torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
+        stack = torch.baddbmm(stack, polynomial, stack, beta=3.4445)
+    return stack
 
 
 def _is_hidden_matrix(parameter: Tensor) -> bool:

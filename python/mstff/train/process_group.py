@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
+import numpy as np
 import torch
-from torch import distributed, nn
+from torch import Tensor, distributed, nn
 
 T = TypeVar("T")
 
@@ -24,6 +25,13 @@ class ProcessGroup:
     def is_rank_0(self) -> bool:
         """Only rank 0 reads and writes files of the run, so no shared disk is needed."""
         return self.rank == 0
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        """`array` on the device, without waiting for the work that is queued there."""
+        tensor = torch.as_tensor(array)
+        if self.device.type == "cuda":
+            tensor = tensor.pin_memory()
+        return tensor.to(self.device, non_blocking=True)
 
     def gather(self, value: T) -> list[T]:
         """Every process's value, in order of rank."""

@@ -81,7 +81,7 @@ class Task(ABC):
         labels: Integers = np.array([self._index[example.label] for example in step[1]])
         snr_db: Reals = np.array([example.snr_db for example in step[1]], np.float32)
         arrays = as_planes(self.rows(*step, rng)), labels, snr_db
-        return Batch(*(torch.as_tensor(array, device=self.group.device) for array in arrays))
+        return Batch(*map(self.group.tensor, arrays))
 
     def _weighted(self, terms: Mapping[str, Tensor]) -> Tensor:
         return torch.stack([self._weights[name] * term for name, term in terms.items()]).sum()

@@ -1,4 +1,4 @@
-"""An adapter is a model file with all that a backbone lacks: LoRA, the projector and BATok."""
+"""An adapter is a model file with all that a backbone lacks: LoRA, projectors and encoders."""
 
 from dataclasses import replace
 

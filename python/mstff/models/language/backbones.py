@@ -49,7 +49,7 @@ class Backbone(nn.Module):
     def ids(self, text: str) -> Tensor:
         """The ids of a text's tokens, with no special ones added."""
         ids = self.tokenizer.encode(text, add_special_tokens=False)
-        return torch.tensor(ids, dtype=torch.long, device=self.model.device)
+        return torch.tensor(ids, dtype=torch.long).to(self.model.device, non_blocking=True)
 
     def embed(self, ids: Tensor) -> Tensor:
         """(..., hidden) for token ids."""

@@ -5,20 +5,32 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
 import peft
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from mstff.dsp.types import Samples
+from mstff.dsp.windows import as_planes
 from mstff.errors import InputError
 from mstff.models.batok.config import BUDGET_STEPS
 from mstff.models.batok.config import Config as BATokConfig
 from mstff.models.batok.network import BATok
 from mstff.models.language.backbones import Backbone, Piece
+from mstff.models.language.regions import (
+    FEATURE_SCALE,
+    Region,
+    RegionEncoder,
+    token_width,
+    tokens_of,
+)
 
 IMAGE, SIGNAL = "<image>", "<signal>"
 IGNORED = -100
+REGION_INNER = 768  # that projector turns position codes into digits
+CLASS_SCALE = 3.0  # a sure class then weighs as much as a position code
 IN_CHUNKS_FROM = 1 << 19  # a shorter signal keeps its gradients
 
 
@@ -32,6 +44,7 @@ class Config:
     layers: tuple[str, ...] = ("q_proj", "k_proj", "v_proj", "o_proj", "down_proj")
     projector_width: int = 256
     tune_batok: bool = False
+    region_width: int = 0  # of the time-frequency branch; with 0, BATok reads whole bands too
 
 
 class Prompt(NamedTuple):
@@ -41,6 +54,7 @@ class Prompt(NamedTuple):
     image: Piece | None = None
     signal: Tensor | None = None  # BATok's tokens
     answer: str | None = None
+    of_regions: bool = False  # whether `signal` is from the time-frequency branch instead
 
 
 class Reply(NamedTuple):
@@ -85,7 +99,10 @@ class Projector(nn.Module):
 
 
 class SignalLanguageModel(nn.Module):
-    """A frozen backbone with LoRA, BATok, and the projector between them."""
+    """A frozen backbone with LoRA, BATok, and the projector between them.
+
+    The time-frequency branch, if there is one, has a projector of its own.
+    """
 
     def __init__(self, config: Config, backbone: Backbone) -> None:
         super().__init__()
@@ -95,13 +112,45 @@ class SignalLanguageModel(nn.Module):
         )
         peft.inject_adapter_in_model(lora, backbone.text)
         self.batok = BATok(BATokConfig(**config.batok)).requires_grad_(config.tune_batok)
-        sizes = self.batok.config.width, config.projector_width, backbone.text.config.hidden_size
-        self.projector = Projector(*sizes, backbone.LEARNS_SIGNAL_POSITIONS)
+        ending = backbone.text.config.hidden_size, backbone.LEARNS_SIGNAL_POSITIONS
+        self.projector = Projector(self.batok.config.width, config.projector_width, *ending)
+        self.regions: RegionEncoder | None = None
+        if config.region_width:
+            self.regions = RegionEncoder(config.region_width).requires_grad_(False)
+            summary = self.batok.config.width + self.batok.config.classes
+            self._region_width = token_width(config.region_width, summary)
+            self.region_projector = Projector(self._region_width, REGION_INNER, *ending)
 
     def encode_signal(self, iq: Tensor) -> Tensor:
         """The tokens of one signal, (2, length). A very long one passes no gradient to BATok."""
         run = self.batok if iq.shape[-1] < IN_CHUNKS_FROM else self.batok.in_chunks
         return run(iq[None].to(self.backbone.model.device))[1][0]
+
+    @torch.no_grad()
+    def encode_regions(
+        self, bands: Sequence[Sequence[Region]], signals: Sequence[Sequence[Samples]]
+    ) -> list[Tensor]:
+        """The tokens of each band, from its regions and their signals. The last is all zeros."""
+        summaries = iter(self._summaries([one for band in signals for one in band]))
+        ending = np.zeros((1, self._region_width), np.float32)
+        rows = [
+            np.vstack([*(tokens_of(one, k, next(summaries)) for k, one in enumerate(band)), ending])
+            for band in bands
+        ]
+        joined = torch.from_numpy(np.vstack(rows)).to(self.backbone.model.device)
+        return list(joined.split([len(row) for row in rows]))
+
+    def _summaries(self, signals: Sequence[Samples]) -> list[np.ndarray]:
+        """BATok's mean token for each signal, and its head's probabilities."""
+        summaries: dict[int, np.ndarray] = {}
+        for length in {len(one) for one in signals}:
+            alike = [k for k, one in enumerate(signals) if len(one) == length]
+            iq = torch.from_numpy(as_planes(np.stack([signals[k] for k in alike])))
+            logits, tokens = self.batok(iq.to(self.backbone.model.device))
+            mean = FEATURE_SCALE * F.layer_norm(tokens.mean(1), tokens.shape[-1:])
+            both = torch.cat([mean, CLASS_SCALE * logits.softmax(-1)], dim=-1)
+            summaries.update(zip(alike, both.cpu().numpy(), strict=True))
+        return [summaries[k] for k in range(len(signals))]
 
     def pack(self, prompts: Sequence[Prompt]) -> Packed:
         """Prompts as one batch of embeddings."""
@@ -133,7 +182,8 @@ class SignalLanguageModel(nn.Module):
             if part == IMAGE and prompt.image:
                 pieces.append(prompt.image)
             elif part == SIGNAL:
-                pieces.append(Piece(self.projector(prompt.signal).float()))
+                projector = self.region_projector if prompt.of_regions else self.projector
+                pieces.append(Piece(projector(prompt.signal).float()))
             elif part:
                 pieces.append(Piece(backbone.embed(backbone.ids(part))))
         answer = backbone.ids(
