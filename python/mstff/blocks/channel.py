@@ -12,12 +12,13 @@ from mstff.dsp.types import Samples
 from mstff.dsp.windows import unit_power
 from mstff.errors import InputError
 from mstff.simulation.waveforms.chain import run_chain
-from mstff.simulation.waveforms.radioml import RATE_HZ, profile_named
+from mstff.simulation.waveforms.radioml import CFO_STEP_HZ, RATE_HZ, profile_named
 
 SNRS_DB = tuple(range(-20, 20, 2))
 EDGE = 32  # samples at either end of a run that hold the channel's transients
 PUBLISHED_SEED = 100
 """GNU Radio's fader has changed. This seed tilts a spectrum as the sets' own, 0x1337, did."""
+PUBLISHED_PHASE = -1.7  # radians; turns that seed's carriers to where the sets have theirs
 
 
 class channel(Guarded, gr.basic_block):
@@ -71,7 +72,7 @@ class channel(Guarded, gr.basic_block):
         sigma = (0.5 * 10 ** (-self._profile.true_snr_db(snr_db, label) / 10)) ** 0.5
         # The stock model's own noise repeats a pool of 8,192 values, so runs would share it.
         noise = rng.standard_normal(2 * length, np.float32).view(np.complex64)
-        output_items[0][:length] = self._faded(input_items[0][:length]) + sigma * noise
+        output_items[0][:length] = self._faded(input_items[0][:length], label) + sigma * noise
         run = to_dict({**self._about, "label": label, "snr_db": snr_db})
         self.add_item_tag(0, self.nitems_written(0), pmt.intern(RUN_TAG), run)
         for tag in tags:
@@ -79,11 +80,13 @@ class channel(Guarded, gr.basic_block):
         self.consume(0, length)
         return length
 
-    def _faded(self, samples: Samples) -> Samples:
+    def _faded(self, samples: Samples, label: str) -> Samples:
         """At unit power, so that the SNR is what the label says."""
         seed = PUBLISHED_SEED if self._profile.defective else int(self._rng.integers(1, 1 << 24))
-        walks, fader = (0.01, 50, 0.01, 500), (8, 1, True, 4, [0, 0.9, 1.7], [1, 0.8, 0.3], 8)
+        walks = (0.01, 50, CFO_STEP_HZ, 500)
+        fader = (8, 1, True, 4, [0, 0.9, 1.7], [1, 0.8, 0.3], 8)
         model = channels.dynamic_channel_model(RATE_HZ, *walks, *fader, 0, seed)
         spare = 2 * EDGE + len(samples) // 2000  # the clock may run fast by 250 ppm
         faded = run_chain(np.pad(samples, (0, spare), "edge"), model)[: len(samples)]
-        return unit_power(faded) * np.complex64(np.exp(2j * np.pi * self._rng.random()))
+        phase = PUBLISHED_PHASE + self._profile.phase(label, self._rng)
+        return unit_power(faded) * np.complex64(np.exp(1j * phase))

@@ -10,7 +10,7 @@ from gnuradio.filter import firdes, hilbert_fc, interp_fir_filter_fff, mmse_resa
 from mstff.dsp.types import Reals, Samples
 from mstff.dsp.windows import unit_power
 from mstff.errors import check_choice
-from mstff.simulation import audio
+from mstff.simulation import audio, constellations
 from mstff.simulation.distributions import log_uniform, pick
 from mstff.simulation.waveforms import keyed, linear
 from mstff.simulation.waveforms.chain import run_chain
@@ -24,6 +24,9 @@ CLASSES = (
     *("PAM4", "QAM16", "QAM64", "QPSK", "WBFM"),
 )
 GRID_POWERS = {"PAM4": 5, "QAM16": 10, "QAM64": 42}  # the published constellations are not scaled
+CFO_STEP_HZ = 0.01  # of the carrier's random walk, each sample
+RUN_LEN, BINARY_RUN_LEN = 40_000, 80_000  # samples, roughly, in the published sets' runs
+BINARY = ("BPSK", "CPFSK", "GFSK")
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,17 @@ class Profile:
         if not self.defective:
             return label_db
         return 2 * label_db + 5 + 10 * np.log10(GRID_POWERS.get(modulation, 1))
+
+    def phase(self, modulation: str, rng: np.random.Generator) -> float:
+        """How far a run's carrier is turned, in radians.
+
+        The published runs all began at one phase. This is how far that had wandered, at a random
+        place in one of them.
+        """
+        if not self.defective:
+            return rng.uniform(0, 2 * np.pi)
+        place = rng.uniform(0, BINARY_RUN_LEN if modulation in BINARY else RUN_LEN)
+        return rng.normal(0, 2 * np.pi * CFO_STEP_HZ / RATE_HZ * (place**3 / 3) ** 0.5)
 
 
 PROFILES = {
@@ -56,7 +70,8 @@ def render(
     """`length` samples of unit power. `programme` is sound at 44.1 kHz, in place of our own."""
     total = length + SETTLING + 64
     if label in linear.POINTS:
-        points = rng.choice(linear.POINTS[label][0], total // SPS + 1).astype(np.complex64)
+        grid = constellations.qam(4) if label == "QPSK" else linear.POINTS[label][0]
+        points = rng.choice(grid, total // SPS + 1).astype(np.complex64)
         taps = np.array(firdes.root_raised_cosine(SPS, SPS, 1, 0.35, 88 * SPS + 1))
         samples = linear.modulate(label, points, taps, SPS)
     elif label in keyed.FSK_CLASSES:
