@@ -88,7 +88,7 @@ def test_a_set_is_split_by_recording_and_its_images_show_its_boxes(mstff, tmp_pa
     assert "exists" in mstff("generate", "instructions", "--out", tmp_path / "a")[2]
     index = data.folder / "instructions.jsonl"
     index.write_bytes(b"".join(index.read_bytes().splitlines(True)[:-1]))
-    with pytest.raises(InputError, match="of its 96 items"):
+    with pytest.raises(InputError, match="of its 114 items"):
         instructions.load(data.folder)
 
 

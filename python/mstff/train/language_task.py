@@ -155,6 +155,7 @@ class LanguageTask:
                 examples=max(len(scenes["training"]), self.group.size),
                 batch=REGION_BATCH,
                 learning_rate=REGION_LEARNING_RATE,
+                bfloat16=False,  # on a CPU, that gives dilated convolutions gradients of NaN
                 settings={"region_width": self.network.config.region_width},
             )
             task = RegionTask(recipe, self.group, scenes["training"])

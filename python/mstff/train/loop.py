@@ -88,6 +88,7 @@ def fit(
     recipe, group = task.recipe, task.group
     networks.place(network, group.device)
     torch.backends.cuda.matmul.allow_tf32 = True  # as cuDNN's convolutions are by default
+    torch.backends.cuda.enable_cudnn_sdp(False)  # which would compile anew for each length
     optimiser, done = make_optimiser(network, recipe), 0
     if state := group.gather(_saved(checkpoint, task) if group.is_rank_0 else None)[0]:
         network.load_state_dict(state["network"], strict=False)

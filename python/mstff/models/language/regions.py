@@ -79,9 +79,8 @@ class RegionEncoder(nn.Module):
         x = self.stem(maps.float().contiguous(memory_format=torch.channels_last))
         for block in self.blocks:
             x = x + block(x)
-        features = self.neck(x.flatten(2).transpose(1, 2)).float()
-        with torch.autocast(maps.device.type, enabled=False):  # edges need more than 8 bits
-            presence, offset, size = self.head(features).split([1, 2, 2], dim=-1)
+        features = self.neck(x.flatten(2).transpose(1, 2))
+        presence, offset, size = self.head(features).split([1, 2, 2], dim=-1)
         half = (size + self.usual).clamp(-9, 0).exp()
         middle = self.centres + offset * (self.cell + half.detach() / 2)
         return Cells(presence[..., 0], torch.cat([middle - half, middle + half], dim=-1), features)

@@ -120,7 +120,9 @@ class MSTFFNet(nn.Module):
         elif self.config.inputs == "stft":
             iq_tokens = torch.zeros_like(iq_tokens)
         tokens = self.fuse(torch.cat([iq_tokens, stft_tokens], dim=-1))  # eq. 14
-        tokens = self.blocks(self.lstm(tokens)[0])
+        with torch.autocast(iq.device.type, enabled=False):  # cuDNN would take float16
+            tokens = self.lstm(tokens.float())[0]
+        tokens = self.blocks(tokens)
         fused = self.pool(torch.cat([tokens.mean(1), tokens.amax(1)], dim=-1))
         iq_summary = iq_tokens.mean(1)
         snr_logits = self.snr_head(iq_summary)  # eq. 17
