@@ -17,6 +17,7 @@ from mstff.live.backlog import Backlog
 from mstff.live.clock import GapFinder
 
 WAKE = pmt.intern("wake")
+DRAIN_POLL_S = 0.005  # how long a record may wait while the block stops
 
 
 class StreamSink(Tuned, LargeInput, Publisher, gr.basic_block):
@@ -40,6 +41,7 @@ class StreamSink(Tuned, LargeInput, Publisher, gr.basic_block):
         self._inlet = stage
         self.backlog: Backlog | None = None
         self._found: deque[Any] = deque()
+        self._handing_over = threading.Condition()  # held while `_found` is being published
         self._enlarge_input()
         self._open_port(port)
         if live:
@@ -59,26 +61,33 @@ class StreamSink(Tuned, LargeInput, Publisher, gr.basic_block):
     def _catch_up(self, backlog: Backlog) -> None:
         with self._reporting():
             for found in filter(None, play(self._stage, backlog)):
-                self._wait_for_room()  # so a slow subscriber costs samples, which are counted
-                self._found += found
+                # Both waits make a slow subscriber cost samples, which are counted.
+                with self._handing_over:
+                    self._handing_over.wait_for(lambda: not self._found)
+                self._wait_for_room()
+                self._found.extend(found)
                 self.to_basic_block()._post(WAKE, pmt.PMT_T)
 
     def general_work(self, input_items: Buffers, output_items: Buffers) -> int:
-        self._found += self._retuning.feed(self, self._fresh(input_items[0]), self._inlet)
+        self._found.extend(self._retuning.feed(self, self._fresh(input_items[0]), self._inlet))
         self.publish_found()
         return WORK_DONE if self.error else 0
 
     def publish_found(self, _: Pmt = None) -> None:
         """Publish what the stage has given so far."""
-        self._publish(self._take(), wait=not self.backlog)
+        with self._handing_over:
+            self._publish(self._take(), wait=not self.backlog)
+            self._handing_over.notify()
 
     def _take(self) -> list[Pmt]:
         return [self._to_pdu(self._found.popleft()) for _ in range(len(self._found))]
 
     def _last_messages(self) -> list[Pmt]:
-        self._found += self._inlet.retune()
+        self._found.extend(self._inlet.retune())
         if self.backlog:
             self.backlog.close()
-            self._worker.join()
+            while self._worker.is_alive():
+                self.publish_found()
+                self._worker.join(DRAIN_POLL_S)
             self.backlog.report(last=True)
         return self._take()
