@@ -5,7 +5,7 @@ import numpy as np
 import pmt
 from gnuradio import channels, gr
 
-from mstff.blocks.runtime.base import Buffers, Guarded
+from mstff.blocks.runtime.base import Buffers, Guarded, uninterrupted
 from mstff.blocks.runtime.messages import RUN_TAG, TRUTH_TAG, to_dict
 from mstff.blocks.transmitter import check_burst_len
 from mstff.dsp.types import Samples
@@ -71,7 +71,8 @@ class channel(Guarded, gr.basic_block):
         sigma = (0.5 * 10 ** (-self._profile.true_snr_db(snr_db, label) / 10)) ** 0.5
         # The stock model's own noise repeats a pool of 8,192 values, so runs would share it.
         noise = rng.standard_normal(2 * length, np.float32).view(np.complex64)
-        output_items[0][:length] = self._faded(input_items[0][:length]) + sigma * noise
+        faded = uninterrupted(self._faded, input_items[0][:length])
+        output_items[0][:length] = faded + sigma * noise
         run = to_dict({**self._about, "label": label, "snr_db": snr_db})
         self.add_item_tag(0, self.nitems_written(0), pmt.intern(RUN_TAG), run)
         for tag in tags:

@@ -5,7 +5,7 @@ import numpy as np
 import pmt
 from gnuradio import gr
 
-from mstff.blocks.runtime.base import WORK_DONE, Buffers, Guarded
+from mstff.blocks.runtime.base import WORK_DONE, Buffers, Guarded, uninterrupted
 from mstff.blocks.runtime.messages import TRUTH_TAG, fields_pdu, to_dict
 from mstff.dsp.types import Samples
 from mstff.errors import InputError, check_choice
@@ -89,7 +89,7 @@ class transmitter(Guarded, gr.sync_block):
             if self._sent >= len(labels) and not self._repeat:
                 return WORK_DONE
             label = labels[self._sent % len(labels)]
-            self._burst = self._render(label)
+            self._burst = uninterrupted(self._render, label)
             self._left, self._sent = self._burst_len + self._gap_len, self._sent + 1
             truth = to_dict({"label": label, "samples": self._burst_len})
             self.add_item_tag(0, self.nitems_written(0), pmt.intern(TRUTH_TAG), truth)

@@ -5,16 +5,18 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 import pmt
 from gnuradio import gr
 
 from mstff.blocks.runtime.messages import Pmt
+from mstff.dsp.threads import workers
 from mstff.errors import InputError
 from mstff.live.notice import Notice, log
 
+T = TypeVar("T")
 Buffers = list[np.ndarray]
 WORK_DONE = -1
 LARGE_INPUT = 1 << 18  # samples
@@ -218,6 +220,14 @@ class Responder(Publisher, gr.basic_block):
 
     def _rest(self) -> None:
         """Leave nothing unsaved: no more PDUs may come."""
+
+
+def uninterrupted(job: Callable[..., T], *arguments: Any) -> T:
+    """Call a `job` that runs a flowgraph of its own, from a block's `work`.
+
+    `stop` and `lock` interrupt the scheduler's threads, where such a flowgraph then fails to start.
+    """
+    return workers("flowgraphs").submit(job, *arguments).result()
 
 
 def run(
