@@ -10,6 +10,7 @@ from mstff.inference.stage import Event
 from mstff.inference.tuning import BREAK, Change
 from mstff.live.clock import Arrivals
 from mstff.live.notice import Notice, log
+from mstff.live.ticks import TICK, TICK_S
 
 ROOM_S = 1.0
 MIN_ROOM, MAX_ROOM = 1 << 20, 1 << 23  # samples
@@ -20,8 +21,9 @@ class Backlog:
     """One thread pushes and another iterates. Always, received = heard + skipped + waiting samples.
 
     Once full, it skips until it is empty, since one long stretch shows more than many short ones.
-    When samples stop for `STALL_S`, it gives a break, which ends the open signals. It warns of
-    both, under `name`. `utc_s` turns a time in the stream into seconds since 1970.
+    While samples pause it gives a `TICK` now and then, and after `STALL_S` a break, which ends the
+    open signals. It warns of skips and stalls, under `name`. `utc_s` turns a time in the stream
+    into seconds since 1970.
     """
 
     def __init__(self, rate_hz: float, name: str = "the source") -> None:
@@ -41,13 +43,15 @@ class Backlog:
 
     def push(self, samples: Samples) -> list[Any]:
         """Queue a copy of `samples`, or count them as skipped. It never waits."""
+        if not len(samples):
+            return []
         with self._changed:
             self.received += len(samples)
             self._skipping = self.waiting > (0 if self._skipping else self._room)
             if self._skipping:
                 self.skipped += len(samples)
                 self.retune(Change(lost_s=len(samples) / self._rate_hz))
-            elif len(samples):
+            else:
                 self.waiting += len(samples)
                 self._arrivals.count(len(samples))
                 self._events.append(samples.copy())
@@ -85,10 +89,12 @@ class Backlog:
 
     def __iter__(self) -> Iterator[Event]:
         flowing = stalled = False
-        while (event := self._next(STALL_S if flowing else None)) is not None:
-            if event is _STALL:
+        ticks = 0
+        while (event := self._next(TICK_S if flowing else None)) is not None:
+            ticks = ticks + 1 if event is TICK else 0
+            if ticks and self._has_stalled(ticks * TICK_S):
                 log.warning("mstff: %s has stopped sending, so its open signals end", self._name)
-                stalled = True
+                event, stalled = BREAK, True
             elif stalled and not isinstance(event, Change):
                 log.warning("mstff: %s is sending again", self._name)
                 stalled = False
@@ -97,10 +103,13 @@ class Backlog:
             yield event
             self.report()
 
+    def _has_stalled(self, waited_s: float) -> bool:
+        return waited_s >= STALL_S
+
     def _next(self, timeout_s: float | None) -> Event | None:
         with self._changed:
             if not self._changed.wait_for(lambda: self._events or self._closed, timeout_s):
-                return _STALL
+                return TICK
             if not self._events:
                 self._closed = False  # a flowgraph may start again
                 return None
@@ -118,6 +127,3 @@ class Backlog:
             log.warning("mstff: skipped %s (%.1f%%) to keep up", counts, 100 * share)
         if self._shed_notice.is_due(self.unclassified, last):
             log.warning("mstff: left %d signals unclassified to keep up", self.unclassified)
-
-
-_STALL = Change()

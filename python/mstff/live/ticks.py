@@ -8,15 +8,13 @@ import numpy as np
 
 from mstff.inference.stage import Event
 
+TICK = np.empty(0, np.complex64)  # a scanner answers with what its other threads have finished
 TICK_S = 0.1
 READ_AHEAD = 2  # events
 
 
 def with_ticks(stream: Iterator[Event]) -> Iterator[Event]:
-    """The stream, read in a thread, with an empty array for each `TICK_S` that it keeps us waiting.
-
-    A scanner answers that with the records that its other threads have finished meanwhile.
-    """
+    """The stream, read in a thread, with a `TICK` for each `TICK_S` that it keeps us waiting."""
     waiting: queue.Queue[Event | Exception] = queue.Queue(READ_AHEAD)
 
     def read() -> None:
@@ -31,7 +29,7 @@ def with_ticks(stream: Iterator[Event]) -> Iterator[Event]:
         try:
             event = waiting.get(timeout=TICK_S)
         except queue.Empty:
-            event = np.empty(0, np.complex64)
+            event = TICK
         if isinstance(event, StopIteration):
             return
         if isinstance(event, Exception):
