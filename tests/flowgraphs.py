@@ -6,6 +6,7 @@ import time
 import numpy as np
 import pmt
 from gnuradio import blocks, gr
+from waiting import DEADLINE_S
 
 from mstff.blocks.runtime.base import WORK_DONE, Guarded
 from mstff.blocks.runtime.messages import record_from
@@ -25,7 +26,7 @@ def finish(flowgraph, most_items=10_000_000, started=False):
         flowgraph.start(most_items)
     waiter = threading.Thread(target=flowgraph.wait, daemon=True)
     waiter.start()
-    waiter.join(60)
+    waiter.join(DEADLINE_S)
     hung = waiter.is_alive()
     flowgraph.stop()
     assert not hung

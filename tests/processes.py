@@ -5,16 +5,21 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from pathlib import Path
+
+from waiting import DEADLINE_S
+
+PATIENT = (str(Path(__file__).with_name("patient.py")),)  # a `python` for `running`
 
 
 @contextmanager
 def running(*arguments, python=("-m", "mstff"), **options):
-    """Killed after a minute, so that no test can hang."""
+    """Killed at the deadline, so that no test can hang."""
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     with subprocess.Popen(
         [sys.executable, *python, *map(str, arguments)], **pipes, **options
     ) as run:
-        (timer := threading.Timer(60, run.kill)).start()
+        (timer := threading.Timer(DEADLINE_S, run.kill)).start()
         try:
             yield run
         finally:

@@ -1,11 +1,11 @@
 // A SoapySDR module for tests, which stands in for an RTL-SDR or a HackRF, with their ranges and
-// quirks. It replays a cf32 file in real time, in a loop. These variables steer it:
+// quirks. It replays a cf32 file in a loop, no faster than real time. These variables steer it:
 //
 //   REPLAY_FILE    is on the air within 1 kHz of REPLAY_HZ. Anywhere else, REPLAY_QUIET is.
 //   REPLAY_FAULT   what happens after FAULT_AT_S of samples:
-//                    stall     no samples for 2 s
+//                    stall     2 s of samples are lost, and no more come until REPLAY_RESUME exists
 //                    overflow  0.6 s of samples are lost
-//                    replug    the radio is gone for 1 s, and must then be opened again
+//                    replug    4 s of samples are lost, and the radio opens again at the second try
 //                    vanish    the radio is gone for good
 //                    hang      the driver never returns
 //   REPLAY_REFUSE  a setting that throws: rate, frequency or gain
@@ -13,16 +13,19 @@
 //
 // As SoapyRTLSDR 0.3.3 does, the RTL-SDR counts bytes as samples, so its clock runs at double speed.
 // The HackRF has no clock.
+//
+// The air's time moves only with its samples. A host that calls `took` gets each buffer only after it
+// has taken the last one, and can use `air_s` for its clock: so no load makes a sample late.
 #include <SoapySDR/Device.hpp>
 #include <SoapySDR/Registry.hpp>
 #include <atomic>
 #include <chrono>
+#include <cmath>
 #include <complex>
 #include <fstream>
 #include <thread>
 
 using Sample = std::complex<float>;
-using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 using Text = const std::string &;
 using Names = std::vector<std::string>;
@@ -30,12 +33,25 @@ using SoapySDR::Kwargs;
 using SoapySDR::RangeList;
 
 const double FAULT_AT_S = 0.7;
-static Clock::time_point start;  // of the air, which goes on whatever the radio does
+const double START_S = 1.8e9;  // since 1970
+static std::atomic<double> aired_s{0};
+static std::atomic<long> untaken{0};  // samples
+static std::atomic<bool> stepped{false}, recovered{false};
 static bool faulted = false;
+static int tries = 0;  // to open the radio, since the fault
+
+extern "C" double air_s() { return aired_s; }
+extern "C" double air_utc_s() { return START_S + aired_s; }
+extern "C" void took(int count) { stepped = true, untaken -= count; }
 
 static std::string variable(const char *name) { return std::getenv(name) ? std::getenv(name) : ""; }
 static bool fault_is(Text name) { return variable("REPLAY_FAULT") == name; }
-static double air_s() { return Seconds(Clock::now() - start).count(); }
+extern "C" int is_failing() { return !fault_is("") && aired_s >= FAULT_AT_S && !recovered; }
+
+static int after(double seconds, int result) {
+    std::this_thread::sleep_for(Seconds(seconds));
+    return result;
+}
 
 static void note(Text name, double value = 0) {
     if (variable("REPLAY_REFUSE") == name) throw std::runtime_error("I2C write failed");
@@ -58,7 +74,7 @@ class Replay : public SoapySDR::Device {
 
 public:
     explicit Replay(bool rtl) : rtl(rtl) {
-        if (faulted && (fault_is("vanish") || air_s() < FAULT_AT_S + 1)) throw std::runtime_error("no device");
+        if (faulted && (fault_is("vanish") || ++tries < 2)) throw std::runtime_error("no device");
         std::puts("Drivers may print to standard output.");
         note("open");
     }
@@ -103,30 +119,31 @@ public:
     }
     size_t getStreamMTU(SoapySDR::Stream *) const override { return 16384; }
     int activateStream(SoapySDR::Stream *, int, long long, size_t) override {
-        if (!faulted) start = Clock::now();
-        if (!faulted) note("start", Seconds(std::chrono::system_clock::now().time_since_epoch()).count());
-        sent = air_s() * rate;
+        if (!faulted) note("start", START_S);
+        sent = std::llround(air_s() * rate), untaken = 0;
         return 0;
     }
 
     int readStream(SoapySDR::Stream *, void *const *buffers, size_t count, int &flags, long long &time_ns, long) override {
+        for (int waits = 0; stepped && untaken > 0; waits += after(0.0005, 1))
+            if (waits == 400) return SOAPY_SDR_TIMEOUT;  // or the flowgraph could not stop
         if (!faulted && !fault_is("") && sent >= FAULT_AT_S * rate) {
             faulted = true;
             while (fault_is("hang")) std::this_thread::sleep_for(Seconds(1));
             unplugged = fault_is("replug") || fault_is("vanish");
-            sent += (fault_is("stall") ? 2 : 0.6) * rate;
+            sent += (fault_is("overflow") ? 0.6 : fault_is("stall") ? 2 : 4) * rate;
+            aired_s = sent / rate;
             if (fault_is("overflow")) return SOAPY_SDR_OVERFLOW;
         }
+        if (unplugged) return after(0.01, SOAPY_SDR_STREAM_ERROR);
+        if (faulted && fault_is("stall") && !std::ifstream(variable("REPLAY_RESUME")))
+            return after(0.01, SOAPY_SDR_TIMEOUT);
         count = std::min<size_t>(count, 16384);
-        if (unplugged || (sent + count) / rate > air_s() + 0.7) {
-            std::this_thread::sleep_for(Seconds(0.01));
-            return unplugged ? SOAPY_SDR_STREAM_ERROR : SOAPY_SDR_TIMEOUT;
-        }
-        std::this_thread::sleep_until(start + Seconds((sent + count) / rate));
         flags = rtl ? SOAPY_SDR_HAS_TIME : 0, time_ns = 2e9 * sent / rate;
         const auto &air = std::abs(center - busy_hz) < 1e3 ? busy : quiet;
         for (size_t k = 0; k < count; k++) static_cast<Sample *>(buffers[0])[k] = air[sent++ % air.size()];
-        return count;
+        aired_s = sent / rate, untaken += count, recovered = faulted;
+        return after(count / rate, count);
     }
 };
 

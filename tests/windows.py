@@ -1,7 +1,6 @@
 """Drive Qt widgets as a user does, through the events of their window."""
 
-import time
-
+import waiting
 from PyQt5.QtCore import QPoint, QPointF, Qt
 from PyQt5.QtGui import QWheelEvent
 from PyQt5.QtTest import QTest
@@ -12,11 +11,7 @@ APPLICATION = QApplication.instance() or QApplication(["tests", "-platform", "of
 
 def until(condition):
     """Run the event loop until `condition` holds, and give its value."""
-    deadline = time.monotonic() + 60
-    while not (value := condition()):
-        assert time.monotonic() < deadline
-        QTest.qWait(10)
-    return value
+    return waiting.until(condition, lambda seconds: QTest.qWait(round(1000 * seconds)))
 
 
 class Mouse:

@@ -1,5 +1,4 @@
 import gc
-import time
 
 import numpy as np
 import pmt
@@ -7,6 +6,7 @@ import pytest
 from flowgraphs import finish, pdus_of, records_of, source, stream_of
 from gnuradio import analog, blocks, gr
 from signals import fsk, noise, ook, qpsk, scene, three_bursts, tone
+from waiting import until
 
 import mstff.blocks as ours
 from mstff.classification.classifier import WindowClassifier
@@ -168,9 +168,7 @@ def test_records_keep_coming_after_lock_and_unlock():
         flowgraph.lock()
         block.set_center_freq(center_hz)
         flowgraph.unlock()
-        deadline = time.monotonic() + 20
-        while time.monotonic() < deadline and not any(r.center_hz == center_hz for r in records):
-            time.sleep(0.01)
+        until(lambda hz=center_hz: any(r.center_hz == hz for r in records))
     flowgraph.stop()
     flowgraph.wait()
     assert {1e6, 2e6, 3e6} <= {r.center_hz for r in records}

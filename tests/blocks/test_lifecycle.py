@@ -1,6 +1,7 @@
 """Properties of every stream block: any snippet, any gain, lock and unlock, stop and restart."""
 
 import json
+import threading
 import time
 
 import numpy as np
@@ -8,11 +9,14 @@ import pytest
 import zmq
 from flowgraphs import dribble, finish
 from gnuradio import blocks, gr
+from patient import make_room, stall_only
 from signals import three_bursts
+from waiting import DEADLINE_S, until
 
 import mstff.blocks as ours
-from mstff.blocks.runtime.base import Guarded
+from mstff.blocks.runtime.base import Guarded, _alive
 from mstff.formats import datasets
+from mstff.records import Record
 
 RATE = 1e6
 SAMPLES = np.concatenate([three_bursts(), three_bursts()])
@@ -22,7 +26,7 @@ HALF = len(SAMPLES) // 2  # between two bursts
 def stream_chain(flowgraph, head, *chain, vlen, kind=blocks.vector_sink_f):
     sink = kind(vlen)
     flowgraph.connect(head, *chain, sink)
-    return lambda: np.array(sink.data())
+    return lambda: np.reshape(sink.data(), (-1, vlen))
 
 
 def record_chain(flowgraph, head, *chain, then=()):
@@ -72,11 +76,10 @@ def stop_and_restart(flowgraph):
     flowgraph.start()
 
 
-def interrupted(flowgraph, head, interrupt):
+def interrupted(flowgraph, head, interrupt, reader, is_through=lambda: True):
+    """GNU Radio drops what is in its buffers at a restart, so this waits until they are empty."""
     flowgraph.start()
-    while head.sent < HALF:
-        time.sleep(0.01)
-    time.sleep(1)  # GNU Radio drops what is still in its buffers at a restart
+    until(lambda: reader.nitems_read(0) == HALF and is_through())
     interrupt(flowgraph)
     head.limit = len(SAMPLES)
     finish(flowgraph, started=True)
@@ -88,6 +91,15 @@ def assert_same(found, wanted):
         assert found == wanted
     else:
         np.testing.assert_allclose(found, wanted, atol=2e-3)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def patient():
+    """`dribble` is faster than a radio, and may pause for longer than one."""
+    with pytest.MonkeyPatch.context() as patch:
+        make_room(patch.setattr)
+        stall_only(set_attribute=patch.setattr)
+        yield
 
 
 @pytest.fixture(scope="module", params=CHAINS)
@@ -110,9 +122,13 @@ def test_neither_cutting_nor_gain_matters(chain, seed, gain):
 @pytest.mark.parametrize("interrupt", [lock_and_unlock, stop_and_restart])
 def test_an_interruption_between_signals_changes_nothing(chain, interrupt):
     flowgraph, head = gr.top_block(), dribble(SAMPLES, limit=HALF)
-    result = chain[0](flowgraph, head)
-    interrupted(flowgraph, head, interrupt)
-    assert_same(result(), chain[1])
+    made, (build, wanted) = len(_alive), chain
+    result = build(flowgraph, head)
+    reader = next(one for one in _alive[made:] if one.input_signature().max_streams())
+    half = len(wanted) // 2 - isinstance(wanted, list)  # the third burst is still open
+    is_last = not reader.output_signature().max_streams()
+    interrupted(flowgraph, head, interrupt, reader, lambda: is_last or len(result()) >= half)
+    assert_same(result(), wanted)
 
 
 @pytest.mark.parametrize("interrupt", [lock_and_unlock, stop_and_restart])
@@ -131,10 +147,12 @@ def test_every_output_goes_on_after_an_interruption(tmp_path, interrupt):
     with zmq.Context() as context, context.socket(zmq.SUB) as subscriber:
         subscriber.subscribe("")
         subscriber.connect(address)
-        interrupted(flowgraph, head, interrupt)
+        probe = Record(-1, True, *[1.0] * 5, "", "", 1.0)
+        until(lambda: sinks[-1].output.write([probe]) or subscriber.poll(0))  # it has subscribed
+        interrupted(flowgraph, head, interrupt, scanner)
         published = 0
-        while subscriber.poll(500):
-            published += bool(subscriber.recv())
+        while subscriber.poll(1000 * DEADLINE_S if published < 6 else 200):
+            published += subscriber.recv_json()["id"] != probe.id
     assert [sink.error for sink in sinks] == 4 * [None]
     logged = (tmp_path / "log.jsonl").read_text().splitlines()
     annotated = json.loads((tmp_path / "a.sigmf-meta").read_text())["annotations"]
@@ -154,8 +172,7 @@ def test_a_signal_that_is_open_at_a_stop_reaches_the_outputs(tmp_path, halves):
     flowgraph.msg_connect(first[-1], "records", log, "records")
     flowgraph.msg_connect(log, "out", notes, "records")
     flowgraph.start()
-    while first[0].nitems_read(0) < head.limit:
-        time.sleep(0.01)
+    until(lambda: first[0].nitems_read(0) == head.limit)
     flowgraph.stop()
     flowgraph.wait()
     assert json.loads((tmp_path / "log.jsonl").read_text())["family"] == "PSK"
@@ -164,7 +181,7 @@ def test_a_signal_that_is_open_at_a_stop_reaches_the_outputs(tmp_path, halves):
 
 def test_a_scanner_may_join_a_running_flowgraph():
     flowgraph, head = gr.top_block(), dribble(SAMPLES, limit=HALF)
-    flowgraph.connect(head, blocks.null_sink(8))
+    flowgraph.connect(head, sink := blocks.null_sink(8))
     results = []
 
     def join(flowgraph):
@@ -172,7 +189,7 @@ def test_a_scanner_may_join_a_running_flowgraph():
         results.append(record_chain(flowgraph, head, ours.scanner(RATE)))
         flowgraph.unlock()
 
-    interrupted(flowgraph, head, join)
+    interrupted(flowgraph, head, join, sink)
     assert [family for family, *_ in results[0]()] == ["PSK", "FSK", "ASK"]
 
 
@@ -196,11 +213,11 @@ class gate(Guarded, gr.basic_block):
 RUN_LEN, RUNS = 2048, 40
 
 
-def data_set_chain(path, before, after):
+def data_set_chain(path, before, after, snrs_db=(10, 20)):
     flowgraph = gr.top_block()
     sender = ours.transmitter("BPSK,GFSK", burst_len=RUN_LEN, profile="correct")
     sink = ours.dataset_sink(path, RUNS)
-    flowgraph.connect(sender, before, ours.channel([10, 20], RUN_LEN), after, sink)
+    flowgraph.connect(sender, before, ours.channel(snrs_db, RUN_LEN), after, sink)
     return flowgraph, sink
 
 
@@ -219,21 +236,42 @@ def test_a_data_set_depends_on_neither_cutting_nor_gain(tmp_path):
 
 @pytest.mark.parametrize("interrupt", [lock_and_unlock, stop_and_restart])
 @pytest.mark.parametrize("place", [0, 1])
-def test_a_data_set_stays_true_across_an_interruption(tmp_path, interrupt, place):
+@pytest.mark.parametrize("pause_s", [0, 0.2])
+def test_a_data_set_stays_true_across_an_interruption(
+    monkeypatch, tmp_path, interrupt, place, pause_s
+):
     """GNU Radio empties its buffers then, so a run may be lost, but none is mislabelled."""
+    monkeypatch.setattr(ours.channel, "_faded", lambda _, samples: samples)  # which ripples GFSK
     gates = [blocks.copy(8), blocks.copy(8)]
     gates[place] = held = gate(limit=5 * RUN_LEN + 700)
-    flowgraph, sink = data_set_chain(tmp_path / "a.h5", *gates)
+    flowgraph, sink = data_set_chain(tmp_path / "a.h5", *gates, snrs_db=[50, 60])
     flowgraph.start()
-    while held.sent < held.limit:
-        time.sleep(0.01)
-    time.sleep(0.2)
+    until(lambda: held.sent == held.limit)
+    time.sleep(pause_s)
     interrupt(flowgraph)
     held.limit = np.inf
     finish(flowgraph, started=True)
     assert sink.error is None
     windows, labels, _ = contents(tmp_path / "a.h5")
     assert len(windows) == RUNS * 15
-    ripple = np.abs(windows).std(axis=1).reshape(RUNS, 15).mean(axis=1)
-    steady = labels[::15] == "GFSK"
-    assert ripple[steady].max() < ripple[~steady].min()
+    np.testing.assert_array_equal(np.abs(windows).std(axis=1) < 0.02, labels == "GFSK")
+
+
+@pytest.mark.parametrize(("place", "step"), [(0, "_render"), (1, "_faded")])
+def test_a_stop_does_not_break_the_flowgraph_within_a_block(monkeypatch, place, step):
+    chain = ours.transmitter(burst_len=RUN_LEN), ours.channel(run_len=RUN_LEN)
+    usual, meeting = getattr(chain[place], step), threading.Barrier(2, timeout=DEADLINE_S)
+
+    def after_the_stop(argument):
+        meeting.wait()
+        meeting.wait()
+        return usual(argument)
+
+    monkeypatch.setattr(chain[place], step, after_the_stop)
+    (flowgraph := gr.top_block()).connect(*chain, blocks.null_sink(8))
+    flowgraph.start()
+    meeting.wait()
+    flowgraph.stop()
+    meeting.wait()
+    flowgraph.wait()
+    assert [block.error for block in chain] == [None, None]

@@ -5,7 +5,6 @@ import json
 import os
 import shlex
 import socket
-import time
 
 import numpy as np
 import pmt
@@ -14,6 +13,7 @@ from flowgraphs import dribble, finish
 from gnuradio import blocks, gr
 from processes import lacking, running
 from signals import noise, qpsk, three_bursts
+from waiting import until
 
 import mstff.blocks
 from mstff.errors import InputError
@@ -135,19 +135,12 @@ def test_the_block_answers_on_the_latest_samples(asker, seed, gain):
     block, store, graph = mstff.blocks.ask(1e6, 433e6, 0.6), blocks.message_debug(), gr.top_block()
     graph.connect(head, block)
     graph.msg_connect(block, "answers", store, "store")
-
-    def until(done):
-        deadline = time.monotonic() + 30
-        while not done() and time.monotonic() < deadline:
-            time.sleep(0.01)
-
     graph.start()
     until(lambda: block.nitems_read(0) == len(bursts))
     graph.lock()
     graph.unlock()
     head.limit *= 2
-    until(lambda: head.sent == head.limit)
-    time.sleep(0.2)
+    until(lambda: block._recent.take()[1].start_s == pytest.approx(head.limit / 1e6 - 0.6))
     text = b"Tell me a joke"
     pdu = pmt.cons(pmt.PMT_NIL, pmt.init_u8vector(len(text), list(text)))
     for message in (pmt.intern("Find the PSK signals"), pmt.from_long(3), pdu):

@@ -1,5 +1,6 @@
 """rtl_tcp and ZeroMQ, on the loopback interface. The receivers run in this process."""
 
+import os
 import socket
 import struct
 import threading
@@ -12,8 +13,10 @@ import pytest
 import zmq
 from flowgraphs import source
 from gnuradio import gr, zeromq
-from processes import next_records, running
+from patient import stall_only
+from processes import PATIENT, next_records, running
 from signals import noise, three_bursts
+from waiting import DEADLINE_S, until
 
 from mstff.cli import options
 from mstff.cli.sources import opened
@@ -21,8 +24,16 @@ from mstff.errors import InputError
 from mstff.inference.scanner import Scanner
 from mstff.inference.stage import play
 from mstff.inference.tuning import Change
+from mstff.live.ticks import TICK
 
 R820T = b"RTL0" + struct.pack(">II", 5, 29)
+
+
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    stall_only(set_attribute=monkeypatch.setattr)
+    for module in ("rtl_tcp", "zeromq", "link"):
+        monkeypatch.setattr(f"mstff.receivers.{module}.LOST_S", DEADLINE_S)
 
 
 @contextmanager
@@ -30,7 +41,7 @@ def receiving(*arguments):
     options.add_source(parser := ArgumentParser())
     options.add_live(parser)
     with opened(parser.parse_args(list(map(str, arguments)))) as live:
-        yield iter(live.events)
+        yield (event for event in live.events if event is not TICK)
 
 
 def take(events, count):
@@ -60,7 +71,7 @@ def rtl_tcp(*sessions, header=R820T):
                     commands.append(list(struct.iter_unpack(">Bi", file.read())))
 
     server = socket.create_server(("127.0.0.1", 0))
-    server.settimeout(30)
+    server.settimeout(DEADLINE_S)
     (thread := threading.Thread(target=serve)).start()
     yield f"rtl_tcp:127.0.0.1:{server.getsockname()[1]}", commands
     thread.join()
@@ -136,7 +147,9 @@ def test_gnu_radios_sink_is_read_whether_or_not_it_passes_tags(tagged, flags):
 def test_the_command_takes_its_rate_from_a_tag():
     sender, marks = zeromq.push_sink(8, 1, "tcp://127.0.0.1:*", 100, True), [(0, "rx_rate", 5e5)]
     (flowgraph := gr.top_block()).connect(source(three_bursts(), marks), sender)
-    with running("scan", f"zmq-pull:{sender.last_endpoint()}", "--tags", "--json") as process:
+    arguments = "scan", f"zmq-pull:{sender.last_endpoint()}", "--tags", "--json"
+    environment = {**os.environ, "STALL_AFTER": str(len(three_bursts()))}
+    with running(*arguments, python=PATIENT, env=environment) as process:
         flowgraph.start()
         records = next_records(process, 3)
     flowgraph.wait()
@@ -149,7 +162,7 @@ def publishing(*messages, address="tcp://127.0.0.1:*"):
     with zmq.Context() as context, context.socket(zmq.XPUB) as sender:
 
         def send():
-            if sender.poll(30_000):
+            if sender.poll(1000 * DEADLINE_S):
                 for message in messages:
                     sender.send_multipart(message)
 
@@ -178,14 +191,13 @@ def test_a_publisher_that_dies_is_missed_and_joined_again(caplog):
     message = [noise(1000).tobytes()]
     first = publishing(message)
     with receiving(f"zmq:{(address := first.__enter__())}", "--rate", "1M") as events:
-        take(events, 1000)
         began_s = time.monotonic()
+        take(events, 1000)
         first.__exit__(None, None, None)
-        while "has gone" not in caplog.text:
-            time.sleep(0.01)
+        until(lambda: "has gone" in caplog.text)
         with publishing(message, address=address):
             *breaks, _ = take(events, 1000)
-    assert 0.5 < sum(one.lost_s for one in breaks) < time.monotonic() - began_s + 0.5
+    assert 0.5 < sum(one.lost_s for one in breaks) < time.monotonic() - began_s
 
 
 @pytest.mark.parametrize(

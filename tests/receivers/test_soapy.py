@@ -5,7 +5,7 @@ from datetime import datetime
 
 import numpy as np
 import pytest
-from processes import next_records, running
+from processes import PATIENT, next_records, running
 from signals import json_lines
 
 from mstff.receivers.soapy import hackrf_gains
@@ -20,8 +20,9 @@ TUNED = "--rate", "1M", "--freq", "433M", "--json"
 def scan(radio, tmp_path):
     def start(driver, *options, command="scan", **variables):
         steering = {f"REPLAY_{name.upper()}": value for name, value in variables.items()}
-        environment = {**radio, **steering, "REPLAY_LOG": tmp_path / "settings"}
-        return running(command, f"soapy:driver={driver}", *options, env=environment)
+        files = {"REPLAY_LOG": tmp_path / "settings", "REPLAY_RESUME": tmp_path / "resume"}
+        environment = {**radio, **steering, **files}
+        return running(command, f"soapy:driver={driver}", *options, python=PATIENT, env=environment)
 
     return start
 
@@ -113,17 +114,19 @@ def test_a_hackrfs_stages_add_up_to_any_gain_in_their_own_steps():
         ("rtlsdr", "overflow", 1.3, "have not reached us"),  # with a doubled clock
         ("hackrf", "overflow", 1.3, "have not reached us"),  # with none
         ("rtlsdr", "stall", 2.7, "has stopped sending"),
-        ("rtlsdr", "replug", 3.7, "trying again"),
+        ("rtlsdr", "replug", 4.7, "trying again"),
     ],
 )
 def test_times_stay_true_across_a_fault(scan, settings, tmp_path, driver, fault, back_s, words):
     with scan(driver, *TUNED, "--log", tmp_path / "log.jsonl", fault=fault) as process:
+        assert any(words.encode() in line for line in process.stderr)
+        (tmp_path / "resume").touch()
         last = until(process, back_s)[-1]
-        assert words in stopped(process)
-    assert last["start_s"] % PERIOD_S == pytest.approx(STARTS_S["PSK"], abs=0.029)
+        stopped(process)
+    assert last["start_s"] % PERIOD_S == pytest.approx(STARTS_S["PSK"], abs=0.002)
     row = next(r for r in json_lines((tmp_path / "log.jsonl").read_text()) if r["id"] == last["id"])
     on_air_s = datetime.fromisoformat(row["time"]).timestamp() - dict(settings())["start"]
-    assert on_air_s == pytest.approx(last["start_s"], abs=0.05)
+    assert on_air_s == pytest.approx(last["start_s"], abs=0.002)
     assert (
         settings().count(("open", 0)) == settings().count(("close", 0)) >= 1 + (fault == "replug")
     )
@@ -133,7 +136,7 @@ def test_times_stay_true_across_a_fault(scan, settings, tmp_path, driver, fault,
     ("fault", "cause"), [("vanish", "cannot open the radio"), ("hang", "has hung")]
 )
 def test_a_radio_that_is_gone_ends_its_signals_and_then_the_command(scan, fault, cause):
-    with scan("rtlsdr", *TUNED, "--wait", 0.9, fault=fault) as process:
+    with scan("rtlsdr", *TUNED, "--wait", 4, fault=fault) as process:
         records, errors = json_lines(process.stdout.read().decode()), process.stderr.readlines()
         assert process.wait() == 1
     assert [(r["family"], r["final"]) for r in records] == [

@@ -12,6 +12,7 @@ import struct
 import subprocess
 import sys
 import termios
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -108,8 +109,11 @@ def test_on_a_terminal_the_table_is_redrawn_in_place_until_ctrl_c():
             if screen.count(b"QPSK") >= 2:
                 break
         run.send_signal(signal.SIGINT)
+        os.set_blocking(ours, True)
+        with suppress(OSError):  # which is how a terminal ends
+            while more := os.read(ours, 1 << 16):
+                screen += more
         assert run.wait(60) == 130
-        screen += os.read(ours, 1 << 16)
     os.close(ours)
     assert screen.count(b"Ctrl-C ends") >= 2
     assert b"\x1b[1A" in screen  # the cursor goes up
