@@ -8,6 +8,7 @@ import torch
 pytest.importorskip("peft")
 
 import tiny_backbones
+from devices import DEVICES
 
 from mstff.errors import InputError
 from mstff.formats import instructions
@@ -172,6 +173,27 @@ def test_an_adapter_is_trained_and_scored_by_the_commands(mstff, folder, tmp_pat
     first, second = (file.load(f"{out}{end}", adapter=True).weights for end in ("", "2"))
     assert all(np.allclose(first[name], second[name], atol=1e-6) for name in first)
     assert instructions.load(data).classes == file.load(out, adapter=True).card.classes
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_an_adapter_with_regions_is_trained_in_stages(mstff, tmp_path, device):
+    folder, out = tiny_backbones.save("idefics3", tmp_path / "backbone"), tmp_path / "adapter"
+    scenes = "--count", 8, "--length", 65536, "--signals", 0, 2, "--durations", 0.5, 2
+    assert mstff("generate", "scenes", *scenes, "--out", tmp_path / "scenes")[0] == 0
+    data = tmp_path / "set"
+    assert mstff("generate", "instructions", tmp_path / "scenes", "--out", data)[0] == 0
+    stages = "region_width=12", "region_rounds=2", "easy_rounds=1", "aligning_steps=2"
+    options = "--from", "air-batok", "--rounds", 1, "--examples", 8, "--device", device
+    options += "--bfloat16", "--set", f"backbone={folder}", "modality=signal", *stages
+    assert mstff("train", "--instructions", data, *options, "--out", out)[0] == 0
+    assert not list(tmp_path.glob("*checkpoint"))
+    weights = file.load(out, adapter=True).weights
+    assert weights["regions.blocks.0.0.num_batches_tracked"] == 2
+    assert all(np.isfinite(one).all() for one in weights.values())
+    asked = "--adapter", out, "--part", "all", "--count", 1, "--way", "direct", "--json"
+    assert list(json.loads(mstff("evaluate", data, *asked)[1])["direct"]["by_modality"]) == [
+        "signal"
+    ]
 
 
 @pytest.mark.parametrize(

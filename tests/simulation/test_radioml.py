@@ -95,6 +95,19 @@ def test_the_2016_profile_has_the_published_defects_and_layout(mstff, tmp_path):
     assert datasets.load(path).about["profile"] == "2016.10a"
 
 
+def test_only_the_published_profiles_keep_one_phase(tmp_path):
+    """Genuine carriers point to -80 degrees, and the fourth powers of QPSK and QAM agree."""
+    means = {}
+    for profile in ("correct", "2016.10b"):
+        make_radioml(path := tmp_path / f"{profile}.h5", profile, 500, snrs_db=[18])
+        for name, power in (("AM-DSB", 1), ("QPSK", 4), ("QAM16", 4)):
+            turned = windows_of(path, name, 18) ** power
+            means[profile, name] = turned.sum() / np.abs(turned).sum()
+    assert abs(means["correct", "AM-DSB"]) < 0.45 < abs(means["2016.10b", "AM-DSB"])
+    assert np.angle(means["2016.10b", "AM-DSB"], deg=True) == pytest.approx(-80, abs=35)
+    assert (means["2016.10b", "QPSK"] / means["2016.10b", "QAM16"]).real > 0
+
+
 def test_a_seed_gives_one_data_set(tmp_path):
     made = []
     for seed in (5, 5, 6):

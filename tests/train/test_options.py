@@ -21,6 +21,7 @@ from mstff.simulation.examples import Example
 from mstff.train import calibration, loop, rounds
 from mstff.train.air_task import AirTask
 from mstff.train.dataset_task import DatasetTask
+from mstff.train.optimiser import Muon
 from mstff.train.process_group import ProcessGroup
 from mstff.train.recipe import Recipe
 
@@ -49,6 +50,22 @@ def test_workers_do_not_change_the_weights(tmp_path):
     task = AirTask(replace(RECIPE, examples=16), CPU, bank.load(bank.SHIPPED))
     alone, helped = (fitted(task, tmp_path / str(workers), workers) for workers in (0, 2))
     torch.testing.assert_close(alone, helped)
+
+
+def test_muon_steps_a_stack_of_matrices_as_torch_steps_each():
+    torch.manual_seed(0)
+    first = [torch.randn(shape) for shape in ((16, 24), (16, 24), (40, 12))]
+    ours, theirs = ([torch.nn.Parameter(one.clone()) for one in first] for _ in range(2))
+    stock = torch.optim.Muon(theirs, 0.01, 0.03, adjust_lr_fn="match_rms_adamw")
+    (muon := Muon(ours, weight_decay=0.03)).param_groups[0]["lr"] = 0.01
+    for _ in range(3):
+        for one, twin in zip(ours, theirs, strict=True):
+            one.grad = torch.randn_like(one)
+            twin.grad = one.grad.clone()
+        muon.step()
+        stock.step()
+    for start, one, twin in zip(first, ours, theirs, strict=True):
+        assert (one - twin).norm() < 0.05 * (twin - start).norm()  # torch's is in bfloat16
 
 
 def test_bfloat16_runs_the_network_in_it_and_keeps_full_weights(replica, tmp_path):
