@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Mapping
+from functools import partial
 
 import torch
 import transformers
 
 from mstff.errors import InputError
 from mstff.language.words import Token, Vocabulary
-from mstff.models.language.backbones import fetched
+from mstff.models.language.backbones import LOADING, fetched
 
 BRIEF = (
     "Reword the user's question about radio signals. Keep its meaning, and every name, number and "
@@ -18,7 +19,8 @@ BRIEF = (
 
 class Reworder:
     def __init__(self, name: str, seed: int) -> None:
-        self._model = fetched(name, transformers.AutoModelForCausalLM.from_pretrained).float()
+        load = partial(transformers.AutoModelForCausalLM.from_pretrained, **LOADING)
+        self._model = fetched(name, load).float()
         self._tokenizer = fetched(name, transformers.AutoTokenizer.from_pretrained)
         if not self._tokenizer.chat_template:
             raise InputError(f"{name} is no chat model: name one that is")

@@ -18,6 +18,7 @@ from transformers.models.qwen2_vl.image_processing_pil_qwen2_vl import Qwen2VLIm
 from mstff.errors import InputError
 
 NEEDED = ["*.jinja", "*.json", "*.model", "*.safetensors", "*.txt"]
+LOADING = {"use_safetensors": True, "use_kernels": False}  # so no code comes from the hub
 
 
 class Piece(NamedTuple):
@@ -178,6 +179,6 @@ def _load(name: str, **where: bool) -> Backbone:
     if config.model_type not in KINDS:
         raise InputError(f"{name} is a {config.model_type}: use SmolVLM, LLaVA-1.5 or Qwen3-VL")
     kind, models = KINDS[config.model_type], transformers.AutoModelForImageTextToText
-    model = models.from_pretrained(name, dtype=torch.float32, use_safetensors=True, **where)
+    model = models.from_pretrained(name, dtype=torch.float32, **LOADING, **where)
     tokenizer = transformers.AutoTokenizer.from_pretrained(name, **where)
     return kind(model, tokenizer, kind.PROCESSOR.from_pretrained(name, **where))
