@@ -11,7 +11,7 @@ from mstff.classes import FAMILIES
 from mstff.dsp.downconversion import Snippet, down_convert
 from mstff.formats import bank
 from mstff.simulation import impairments as imp
-from mstff.simulation import outliers, receiver
+from mstff.simulation import receiver
 from mstff.simulation.distributions import Chance
 from mstff.simulation.examples import draw_examples
 from mstff.simulation.receiver import Receiver
@@ -183,18 +183,10 @@ def test_a_true_box_holds_its_signals_centre_and_all_of_its_time(label):
 
 
 def test_no_module_trains_on_the_unseen_modulations():
-    sources = Path(outliers.__file__).parents[1].rglob("*.py")
+    sources = Path(receiver.__file__).parents[1].rglob("*.py")
     assert not [
         path for path in sources if re.search(r"import.*unseen|unseen import", path.read_text())
     ]
-
-
-@pytest.mark.parametrize("kind", outliers.KINDS)
-def test_an_outlier_leaves_room_to_be_sped_up(kind):
-    rng = np.random.default_rng(0)
-    for _ in range(20):
-        power = np.abs(np.fft.fft(kind(rng, N, lambda n: qpsk(n, 5)) * np.hanning(N))) ** 2
-        assert power[np.abs(np.fft.fftfreq(N)) < 0.25].sum() > 0.98 * power.sum() > 0
 
 
 def test_examples_are_seeded_finite_and_of_every_class():

@@ -5,9 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mstff.classes import FAMILIES, UNKNOWN
+from mstff.classes import FAMILIES, NOISE, UNKNOWN
 from mstff.dsp.types import Reals
 from mstff.models.file import Calibration
+
+MIN_RESEMBLANCE = 0.75
+"""An outlier is given a family that has this share of the known classes' probability. It is over a
+half, since an outlier of no family leans to one by chance."""
+EVEN_ODDS = 0.5
+TINY = 1e-30  # keeps a row of zeros from being divided by zero
 
 
 class Verdict(NamedTuple):
@@ -24,6 +30,11 @@ def calibrated(logits: Reals, samples: int | np.ndarray, calibration: Calibratio
     return logits / np.reshape(temperature, (-1, 1)).astype(np.float32)
 
 
+def outlier_share(class_p: Reals, outlier_p: Reals) -> Reals:
+    """The probability of an outlier, given that a signal is either one or of this class."""
+    return outlier_p / (outlier_p + class_p + TINY)
+
+
 def decide(
     probabilities: Reals, classes: Mapping[str, str], calibration: Calibration
 ) -> list[Verdict]:
@@ -34,12 +45,23 @@ def decide(
     """
     families = [name for name in dict.fromkeys(classes.values()) if name != FAMILIES[UNKNOWN]]
     members = np.array(list(classes.values()))[:, None] == np.array(families)
-    by_class = probabilities * members.any(axis=1)
+    is_known = members.any(axis=1)
+    by_class = probabilities * is_known
     by_family = np.einsum("rc,cf->rf", probabilities, members.astype(probabilities.dtype))
-    class_p, family_p = by_class.max(axis=1), by_family.max(axis=1).clip(0, 1)
-    sure = [class_p >= calibration.class_threshold, family_p >= calibration.family_threshold]
+    best, class_p = by_class.argmax(axis=1), by_class.max(axis=1)
+    likely = class_p >= calibration.class_threshold
+    if calibration.outlier_threshold is not None:
+        # Noise that is withheld would be reported as a signal, and no outlier is a kind of noise.
+        is_noise = np.array(families) == FAMILIES[NOISE]
+        doubt = outlier_share(class_p, probabilities[:, ~is_known].sum(axis=1))
+        says_noise = members[best][:, is_noise].any(axis=1)
+        likely &= doubt <= np.where(says_noise, EVEN_ODDS, calibration.outlier_threshold)
+        resemblance = by_family / (by_family.sum(axis=1, keepdims=True) + TINY)
+        by_family = np.where((resemblance >= MIN_RESEMBLANCE) & ~is_noise, resemblance, by_family)
+    family_p = by_family.max(axis=1).clip(0, 1)
+    sure = [likely, family_p >= calibration.family_threshold]
     answers = [*classes.items(), *((UNKNOWN, name) for name in [*families, FAMILIES[UNKNOWN]])]
-    chosen = np.select(sure, [by_class.argmax(axis=1), len(classes) + by_family.argmax(axis=1)], -1)
+    chosen = np.select(sure, [best, len(classes) + by_family.argmax(axis=1)], -1)
     confidence = np.select(sure, [class_p, family_p], 1 - family_p).astype(float).round(4)
     return [
         Verdict(answers[k][0], answers[k][1], p)

@@ -40,6 +40,9 @@ class Calibration:
     temperatures: tuple[Positive, ...] = (1.0, 1.0, 1.0, 1.0)
     class_threshold: Probability = 0.6  # below this, the label is `unknown`
     family_threshold: Probability = 0.55
+    outlier_threshold: Probability | None = None
+    """A class is withheld if `unknown` has more than this share of their joint probability. A
+    model that has this threshold was also taught the families of outliers."""
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,10 @@
 Each class is called with a generator, and gives one draw.
 """
 
+from bisect import bisect_right
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import TypeVar
 
 import numpy as np
@@ -20,8 +22,8 @@ def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
 
 def pick(rng: np.random.Generator, weights: Mapping[T, float]) -> T:
     """One key, drawn in proportion to its weight."""
-    totals = np.cumsum(list(weights.values()))
-    return list(weights)[int(np.searchsorted(totals, rng.random() * totals[-1], side="right"))]
+    totals = list(accumulate(weights.values()))
+    return list(weights)[bisect_right(totals, rng.random() * totals[-1])]
 
 
 def random_phase(rng: np.random.Generator) -> complex:

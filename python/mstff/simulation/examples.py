@@ -1,12 +1,13 @@
 """Labelled examples: captures, cut out and down-converted as in a scan."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from mstff.classes import NOISE, UNKNOWN
+from mstff.classification.classifier import PIECE_LEN
 from mstff.detection.candidates import Candidate
 from mstff.detection.detector import Detector
 from mstff.dsp.downconversion import OVERSAMPLING, PASSBAND, STOPBAND, Snippet, down_convert
@@ -18,7 +19,7 @@ from mstff.simulation.receiver import Capture, Receiver
 from mstff.simulation.true_boxes import true_box
 
 MAX_LEN = 12_288
-SHARES = {NOISE: 2.8, UNKNOWN: 4.0, "OOK": 3.8, "2FSK": 2.7, "OFDM": 3.5, "CARRIER": 2.0}
+SHARES = {NOISE: 2.8, "OOK": 3.8, "2FSK": 2.7, "OFDM": 3.5, "CARRIER": 2.0}
 SHARES |= {"QPSK": 1.5, "BPSK": 1.4, "AM-SSB": 1.5, "AM-DSB": 1.5, "NBFM": 1.8, "WBFM": 1.5}
 SHARES |= {"4FSK": 1.6, "GFSK": 1.3, "LORA": 1.3, "QAM16": 1.3}
 SHARES |= {"OQPSK": 0.7, "CPFSK": 0.7, "APSK": 0.7}
@@ -31,6 +32,14 @@ MIN_FULL_BAND_SNR_DB = 3
 MIN_RAW_SNR_DB = 2  # a window of a fainter signal is noise, unless a front end filters it
 FULL_BAND_OFDM = Chance(0.4)  # it looks just like noise, which is far more common
 
+# An example that cannot be told from one of another label is drawn again.
+MIN_OUTLIER_VIEW = 0.75  # of its width; a slice of an outlier may be a known signal
+MIN_CARRIER_SNR_DB = -3  # a brief carrier is shown in a view far wider than its own box
+MIN_OFDM_VIEW = 0.87  # of its width; a narrower view hides its edges, and busy OFDM is then noise
+KURTOSIS_TOLERANCE = 0.1  # idle resource blocks and gaps between packets move it further
+
+Cut = Callable[[Capture, str, np.random.Generator], Snippet | None]
+
 
 @dataclass(frozen=True)
 class Example:
@@ -40,6 +49,8 @@ class Example:
     label: str
     snr_db: float  # against all the noise in `samples`
     band_snr_db: float  # within the signal's own width
+    family: str = ""  # of an outlier, if it plainly has one
+    min_len: int = 0  # of an outlier: fewer of its samples may look like a known class
 
 
 def draw_examples(
@@ -50,36 +61,72 @@ def draw_examples(
     *,
     raw_share: float = 0.0,
     detected_share: float = 0.0,
+    outlier_share: float = 0.1,
 ) -> list[Example]:
     """`count` examples of `labels`, from `bank`'s waveforms.
 
     `raw_share` of them skip the front end, as windows do under `--per-window`. Of the rest,
-    `detected_share` are cut by the detector's box, and the others by their true one.
+    `detected_share` are cut by the detector's box, and the others by their true one. If `unknown`
+    is among the labels, `outlier_share` of the examples are synthetic outliers.
     """
     receiver = Receiver(bank, rng)
-    shares = {label: SHARES.get(label, 1.0) for label in labels}
-    examples: list[Example] = []
-    while len(examples) < count:
-        label, raw = pick(rng, shares), rng.random() < raw_share
-        capture = receiver.capture(label, tuned=raw)
-        band_snr_db = capture.drawn_snr_db
-        if raw and label != NOISE and capture.snr_db < MIN_RAW_SNR_DB:
-            continue
-        if raw:
-            samples = unit_power(capture.samples[:MAX_LEN])
-            examples.append(Example(samples, label, capture.snr_db, band_snr_db))
-            continue
-        cut = _detected_box if rng.random() < detected_share else true_box
-        if snippet := cut(capture, label, rng):
-            wrong = snippet.noise is not None and MISMEASURED(rng)
-            errors = (WIDTH_ERROR(rng), CENTER_ERROR(rng)) if wrong else (1, 0)
-            channel = down_convert(snippet, *errors)
-            passed = min(channel.rate / OVERSAMPLING * (PASSBAND + STOPBAND), 1)
-            first = rng.integers(max(len(channel.samples) - MAX_LEN, 1))
-            samples = channel.samples[first : first + MAX_LEN].copy()
-            snr_db = capture.snr_db - 10 * math.log10(passed)
-            examples.append(Example(samples, label, snr_db, band_snr_db))
-    return examples
+    shares = {label: SHARES.get(label, 1.0) for label in labels if label != UNKNOWN}
+    outlier = Chance((outlier_share if shares else 1.0) * (UNKNOWN in labels))
+
+    def draw(is_outlier: bool) -> Example:
+        while True:
+            label = UNKNOWN if is_outlier else pick(rng, shares)
+            raw, detected = rng.random() < raw_share, rng.random() < detected_share
+            capture = receiver.capture(label, tuned=raw)
+            if capture.outlier and capture.drawn_snr_db < capture.outlier.min_snr_db:
+                continue
+            cut = _detected_box if detected else true_box
+            if example := _raw(capture, label) if raw else _cut_out(capture, label, cut, rng):
+                return example
+
+    return [draw(outlier(rng)) for _ in range(count)]
+
+
+def _raw(capture: Capture, label: str) -> Example | None:
+    if label != NOISE and capture.snr_db < MIN_RAW_SNR_DB:
+        return None
+    return _labelled(unit_power(capture.samples[:MAX_LEN]), 1.0, capture.snr_db, capture, label)
+
+
+def _cut_out(capture: Capture, label: str, cut: Cut, rng: np.random.Generator) -> Example | None:
+    if not (snippet := cut(capture, label, rng)):
+        return None
+    wrong = snippet.noise is not None and MISMEASURED(rng)
+    errors = (WIDTH_ERROR(rng), CENTER_ERROR(rng)) if wrong else (1, 0)
+    channel = down_convert(snippet, *errors)
+    view = channel.rate / OVERSAMPLING
+    snr_db = capture.snr_db - 10 * math.log10(min(view * (PASSBAND + STOPBAND), 1))
+    first = rng.integers(max(len(channel.samples) - MAX_LEN, 1))
+    samples = channel.samples[first : first + MAX_LEN].copy()
+    if (
+        (label == UNKNOWN and view < MIN_OUTLIER_VIEW * capture.width)
+        or (label == "CARRIER" and snr_db < MIN_CARRIER_SNR_DB)
+        or (label == "OFDM" and view < MIN_OFDM_VIEW * capture.width and _is_gaussian(samples))
+    ):
+        return None
+    return _labelled(samples, channel.rate, snr_db, capture, label)
+
+
+def _labelled(
+    samples: Samples, rate: float, snr_db: float, capture: Capture, label: str
+) -> Example | None:
+    """None for an outlier that is too short to show. `rate`: samples for each of the capture's."""
+    if not (outlier := capture.outlier):
+        return Example(samples, label, snr_db, capture.drawn_snr_db)
+    min_len = math.ceil(outlier.min_len * capture.stretch * rate)
+    if min_len > min(len(samples), PIECE_LEN):
+        return None
+    return Example(samples, label, snr_db, capture.drawn_snr_db, outlier.family, min_len)
+
+
+def _is_gaussian(samples: Samples) -> bool:
+    """Whether unit-power samples have the fourth moment of steady noise."""
+    return abs(float(np.mean(np.abs(samples) ** 4)) - 2) < KURTOSIS_TOLERANCE
 
 
 def _detected_box(capture: Capture, label: str, rng: np.random.Generator) -> Snippet | None:

@@ -27,13 +27,13 @@ def wander(rng: np.random.Generator, like: Tensor, knots: int) -> Tensor:
 
 def power(x: Tensor) -> float:
     """The mean of the squared magnitude."""
-    return float(torch.view_as_real(x).square().sum()) / len(x)
+    samples = x.numpy()
+    return float(np.vdot(samples, samples).real) / len(samples)
 
 
 def occupied_band(x: Tensor) -> tuple[float, float]:
     """The frequencies between which 99% of a clean signal's power lies."""
-    spectrum = torch.view_as_real(torch.fft.fftshift(torch.fft.fft(x)))
-    total = spectrum.square().sum(-1).cumsum(0)
+    total = torch.fft.fftshift(_squared(torch.fft.fft(x))).cumsum(0)
     low, high = torch.searchsorted(total, total[-1] * total.new_tensor([0.005, 0.995])).tolist()
     return low / len(x) - 0.5, (high + 1) / len(x) - 0.5
 
@@ -68,7 +68,7 @@ def phase_noise(rng: np.random.Generator, like: Tensor, step_rad: float) -> Tens
 
 def amplifier(x: Tensor, saturation: float) -> Tensor:
     """A power amplifier that saturates softly at this amplitude (Rapp's model)."""
-    level = torch.view_as_real(x).square().sum(-1) / saturation**2
+    level = _squared(x) / saturation**2
     return x * (1 + level * level).rsqrt().sqrt()
 
 
@@ -115,8 +115,7 @@ def agc(x: Tensor, span: int, depth: float) -> Tensor:
 
     The level is the mean power over about the last `span` samples.
     """
-    level = torch.view_as_real(x).square().sum(-1)
-    level = F.avg_pool1d(level[None], span, ceil_mode=True)[None]
+    level = F.avg_pool1d(_squared(x)[None], span, ceil_mode=True)[None]
     level = F.interpolate(level, len(x), mode="linear")[0, 0].roll(span // 2)
     return x * (level / level.mean() + 1e-3).pow(-depth / 2)
 
@@ -150,6 +149,10 @@ def spectral_inversion(x: Tensor) -> Tensor:
 
 def _butterworth(frequency: Tensor, order: float) -> Tensor:
     return (1 + frequency.pow(2 * order).clamp(max=1e12)).rsqrt()
+
+
+def _squared(x: Tensor) -> Tensor:
+    return x.real.square() + x.imag.square()  # a sum over an axis of two is far slower
 
 
 def _phasor(angle: Tensor) -> Tensor:

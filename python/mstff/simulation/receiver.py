@@ -26,11 +26,11 @@ from mstff.simulation.distributions import (
     pick,
     random_phase,
 )
+from mstff.simulation.outliers import GRAMMARS, Outlier
 from mstff.simulation.transmission import MAX_LEN, Transmitter
 
 SNRS_DB = {Uniform(1, 10): 2, Uniform(8, 32): 6, Uniform(30, 55): 1.5}  # within a signal's width
 EXTRA_SNR_DB = {
-    UNKNOWN: 5,  # a faint outlier looks like a faint signal of a class
     "AM-DSB": 10,  # nearly all of its power is the carrier's
     "CARRIER": 4,  # its width is next to nothing
 }
@@ -103,6 +103,9 @@ class Capture:
     width: float = 1.0  # of the signal with its weak sidebands
     drawn_snr_db: float = -math.inf  # within that width
     crowded: bool = False  # other signals lie near it
+    stretch: float = 1.0  # samples for each of the bank's
+    outlier: Outlier | None = None
+    host: str = ""  # the class whose impairments an outlier was given
 
 
 class Receiver:
@@ -115,8 +118,11 @@ class Receiver:
         """`tuned` asks for a steady signal near the centre, as a user without a front end gives."""
         if label == NOISE:
             return self._noise_alone()
-        rng = self._rng
-        x, stretch = self._transmitter(label)
+        rng, grammar = self._rng, None
+        if label == UNKNOWN:  # from here on, only its waveform tells it from its host
+            grammar = pick(rng, GRAMMARS)
+            label = grammar.hosts[rng.integers(len(grammar.hosts))]
+        x, stretch, outlier = self._transmitter(label, grammar)
         low, high = imp.occupied_band(x)
         width = max(high - low, MIN_CARRIER_WIDTH if label == "CARRIER" else MIN_WIDTH / stretch)
         width = min(AM_WIDTH / stretch if label == "AM-DSB" else width, 1)
@@ -151,7 +157,8 @@ class Receiver:
         if EVEN_ODDS(rng):
             x, low, high = imp.spectral_inversion(x), -high, -low
         truth = low, high, start, stop, -10 * math.log10(density), width, snr_db
-        return Capture(x.numpy(), *truth, crowded=others is not None)
+        host = label if outlier else ""
+        return Capture(x.numpy(), *truth, others is not None, stretch, outlier, host)
 
     def _neighbours(
         self, label: str, length: int, stretch: float, center: float, width: float
@@ -160,7 +167,7 @@ class Receiver:
         rng, kind = self._rng, pick(self._rng, NEIGHBOURS)
         if kind == "none" or (kind != "under" and width > MAX_RASTER_WIDTH):
             return None
-        if kind != "raster" or label == UNKNOWN or not SAME_CLASS(rng):
+        if kind != "raster" or label not in self._transmitter.labels or not SAME_CLASS(rng):
             label = str(rng.choice(self._transmitter.labels))
         slowed = stretch if kind == "raster" else 2 * stretch
         x = self._transmitter.clean(label, next_fast_len(max(int(length / slowed), 64)))

@@ -4,15 +4,18 @@ Lengths and delays are in the bank's samples, of which about four span 1 / the s
 """
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from scipy.fft import next_fast_len
 from torch import Tensor
 
-from mstff.classes import FAMILIES, UNKNOWN
+from mstff.classes import FAMILIES
+from mstff.dsp.types import Samples
 from mstff.dsp.windows import unit_power
-from mstff.formats.bank import Bank
+from mstff.formats.bank import Bank, quantise
 from mstff.simulation import impairments as imp
 from mstff.simulation.distributions import (
     EVEN_ODDS,
@@ -25,15 +28,16 @@ from mstff.simulation.distributions import (
     log_uniform,
     random_phase,
 )
-from mstff.simulation.outliers import invent
+from mstff.simulation.outliers import Grammar, Outlier
 
 MAX_LEN = 40_000  # samples of a capture's signal
 VOICE = ("AM-DSB", "AM-SSB", "NBFM")
 LONGEST = 16_000
 SHORTEST = dict.fromkeys(VOICE, 3000) | dict.fromkeys(("OOK", "2FSK", "MFSK", "LORA", "WBFM"), 1500)
+SHORTEST["OFDM"] = 1500  # Wi-Fi's shortest packet
 SHORTEST_OTHER = 400
 PACKET_FAMILIES = ("ASK", "PSK", "QAM", "FSK", "OFDM")
-OUTLIER_STOCK = ("FSK", "FM", "CHIRP", "CARRIER", "PSK")  # the families that outliers are made from
+OUTLIER_LEAD = LogUniform(64, 1024)  # dropped, since a bank's waveform is cut from anywhere too
 MIN_BANK_POWER = 30  # in the bank's 8-bit units; less is a pause
 
 SHORT_PACKET, SHORT_SHARE = Chance(0.14), Uniform(0.45, 2)  # of the class's shortest length
@@ -54,7 +58,7 @@ SPUR_IN_BAND: Tone = Chance(0.1), Normal(0.08), LogUniform(0.04, 0.35)
 CLUSTERED, CLUSTER_SPREAD, CLUSTER_LEVEL = (
     Chance(0.3),
     LogUniform(0.002, 0.03),
-    LogUniform(0.15, 0.9),
+    LogUniform(0.1, 0.5),  # tones of like strength are no one carrier
 )
 HUMS, HUM_SPREAD, HUM_LEVEL = Chance(0.35), LogUniform(0.001, 0.03), LogUniform(0.003, 0.04)
 """A carrier's weak sidebands, from its supply or its synthesiser."""
@@ -73,6 +77,14 @@ FILLING_STRETCH, STRETCH = Uniform(0.24, 0.55), LogUniform(0.55, 6)
 """The receiver's samples for each of the bank's."""
 
 
+class Transmission(NamedTuple):
+    """A signal at the antenna, at unit power."""
+
+    samples: Tensor
+    stretch: float  # the factor by which it was slowed
+    outlier: Outlier | None = None  # as its grammar made it
+
+
 class Transmitter:
     """Draws transmissions from `bank` with `rng`."""
 
@@ -81,27 +93,39 @@ class Transmitter:
         self.labels = bank.labels
 
     def clean(self, label: str, length: int) -> Tensor:
-        """`length` samples of a class, or of a synthetic outlier for `unknown`, at unit power."""
+        """`length` samples of a class, at unit power."""
         rng = self._rng
-        if label == UNKNOWN:
-            stock = [name for name in self.labels if FAMILIES[name] in OUTLIER_STOCK]
-            made = invent(rng, length, lambda n: self.clean(rng.choice(stock), n).numpy())
-            return torch.from_numpy(unit_power(made))
         while True:
-            whole = self._bank.waveform(label, int(rng.integers(self._bank.waveforms.shape[1])))
-            part = np.resize(whole[rng.integers(max(len(whole) - length, 1)) :], length)
-            x = torch.from_numpy(part)
+            variants = self._bank.waveforms[self.labels.index(label)]
+            whole = variants[rng.integers(len(variants))]
+            part = _complex(whole[rng.integers(max(len(whole) - length, 1)) :][:length])
+            x = torch.from_numpy(part if len(part) == length else np.resize(part, length))
             if (power := imp.power(x)) > MIN_BANK_POWER:
                 return x / math.sqrt(power)
 
-    def __call__(self, label: str) -> tuple[Tensor, float]:
-        """The signal at the antenna, at unit power, and the factor by which it was slowed."""
+    def outlier(self, grammar: Grammar, length: int) -> Outlier:
+        """`length` samples at unit power, rounded to 8 bits as a bank's are."""
+        while True:
+            lead = int(OUTLIER_LEAD(self._rng))
+            made = grammar.draw(self._rng, lead + length, self._any_of)
+            samples = unit_power(made.samples[lead:])
+            if samples.any():  # not only a pause
+                return made._replace(samples=unit_power(_complex(quantise(samples))))
+
+    def _any_of(self, labels: Sequence[str], length: int) -> Samples:
+        stock = [label for label in labels if label in self.labels] or self.labels
+        return self.clean(stock[self._rng.integers(len(stock))], length).numpy()
+
+    def __call__(self, label: str, grammar: Grammar | None = None) -> Transmission:
+        """A signal of a class, or an outlier of `grammar` that is sent as that class is."""
         rng, in_packets = self._rng, FAMILIES.get(label) in PACKET_FAMILIES
         shortest = SHORTEST.get(label, SHORTEST_OTHER)
         length = max(log_uniform(rng, shortest, LONGEST) for _ in range(2))
-        if (in_packets or label == UNKNOWN) and SHORT_PACKET(rng):
+        if in_packets and SHORT_PACKET(rng):
             length = shortest * SHORT_SHARE(rng)
-        x = self.clean(label, next_fast_len(int(length)))
+        count = next_fast_len(int(length))
+        outlier = self.outlier(grammar, count) if grammar else None
+        x = torch.from_numpy(outlier.samples) if outlier else self.clean(label, count)
         x = self._keyed(x, label) if in_packets else x
         x = self._propagated(self._with_tones(x, label), label)
         fills_band = FILLS_BAND.get(label, OTHER_FILLS_BAND)(rng)
@@ -109,7 +133,7 @@ class Transmitter:
         stretch = min(max(stretch, 128 / len(x)), MAX_LEN / min(len(x), LONGEST / 2))
         x = x[: next_fast_len(int(MAX_LEN / stretch))]
         x = imp.resample(x, next_fast_len(int(len(x) * stretch)))
-        return x / math.sqrt(imp.power(x) + 1e-12), stretch
+        return Transmission(x / math.sqrt(imp.power(x) + 1e-12), stretch, outlier)
 
     def _keyed(self, x: Tensor, label: str) -> Tensor:
         """As one packet, or as a train of packets or time slots with gaps between them."""
@@ -167,3 +191,7 @@ class Transmitter:
         if SHADOWED(rng):
             return x * (SHADOW_NEPER(rng) * imp.wander(rng, x, SHADOW_KNOTS(rng))).exp()
         return x
+
+
+def _complex(parts: np.ndarray) -> Samples:
+    return parts.astype(np.float32).view(np.complex64)[:, 0]

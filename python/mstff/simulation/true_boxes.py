@@ -25,8 +25,8 @@ CLASS_VIEWS: dict[str, dict[LogUniform, float]] = {
     },
     "AM-DSB": {LogUniform(0.8, 1.3): 4, LogUniform(0.3, 0.8): 2, LogUniform(1.3, 2.5): 1},
     "AM-SSB": {LogUniform(0.9, 1.4): 4, LogUniform(0.6, 3): 3},
-    "OFDM": {LogUniform(0.9, 1.3): 6, LogUniform(0.82, 2.2): 2},
-    "CARRIER": {LogUniform(1, 10): 3, LogUniform(10, 80): 1.5},
+    "OFDM": {LogUniform(0.9, 1.3): 6, LogUniform(0.9, 2.2): 2},
+    "CARRIER": {LogUniform(1, 10): 2.5, LogUniform(10, 120): 2.5},
 }
 """Key clicks and clipping widen a box round OOK, and noise hides its and AM's weak sidebands."""
 MIN_VIEW_SNR_DB = 1.0  # no detector draws a box so wide that its signal is fainter than this
@@ -44,6 +44,7 @@ def true_box(capture: Capture, label: str, rng: np.random.Generator) -> Snippet:
         width = FALSE_ALARM_WIDTH(rng) if FALSE_ALARM(rng) else 1.0
         low = -0.5 + rng.random() * (1 - width)
         return Snippet(capture.samples, low, low + width, None)
+    label = capture.host or label
     head, tail = slack = int(TIGHT_MARGIN(rng)), int(TIGHT_MARGIN(rng))
     if LOOSE(rng):
         length = capture.stop - capture.start

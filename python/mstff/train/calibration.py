@@ -1,4 +1,4 @@
-"""Make a model's probabilities honest, by temperature scaling."""
+"""Make a model's probabilities honest, by temperature scaling, and set its thresholds."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,19 +6,28 @@ from dataclasses import replace
 import numpy as np
 from scipy import optimize, special
 
+from mstff.classes import NOISE, UNKNOWN
 from mstff.classification.classifier import Scorer
-from mstff.classification.decision import calibrated
+from mstff.classification.decision import calibrated, outlier_share
+from mstff.dsp.types import Reals
 from mstff.dsp.windows import WINDOW_LEN, loud_windows
 from mstff.models.file import Calibration, Model
 from mstff.simulation.examples import Example
 
-THRESHOLD = 0.5
-"""A class or a family is given when it is more likely than not. At 0.55, `air-batok` withholds 4%
-of the right families instead of 2.4%, and catches one more synthetic outlier in a hundred."""
+THRESHOLD = 0.5  # a class or a family is given when it is more likely than not
+MAX_WITHHELD = 0.025  # of the right classes; thousands of examples fix it to within about 0.003
+MIN_SNR_DB = 10  # of the signals for which that holds
+CLASS_THRESHOLDS = (0.5, 0.45, 0.4, 0.35, 0.3, 0.25, 0.2, 0.15)
+"""The highest one that leaves enough of the allowance to the outlier threshold is taken."""
+MAX_WITHHELD_AS_UNLIKELY = 0.4 * MAX_WITHHELD
+MIN_OUTLIER_THRESHOLD = 0.02  # label smoothing alone gives `unknown` a share of nearly 0.001
 
 
 def calibrate(model: Model, examples: Sequence[Example]) -> Model:
-    """Fit the temperatures to whole examples, and to one window of each."""
+    """Fit the temperatures to whole examples, and to one window of each.
+
+    If there are synthetic outliers among the examples, fit the thresholds too.
+    """
     scorer, labels = Scorer(model), list(model.card.classes)
     shortest = model.card.config.get("window_len", WINDOW_LEN)
     signals = [example.samples for example in examples]
@@ -37,4 +46,44 @@ def calibrate(model: Model, examples: Sequence[Example]) -> Model:
 
     start = np.zeros(len(model.card.calibration.samples))
     best = optimize.minimize(nll, start, method="Powell").x
-    return replace(model, card=replace(model.card, calibration=with_temperatures(best)))
+    calibration = with_temperatures(best)
+    if any(example.min_len for example in examples):
+        whole = slice(len(examples))
+        scaled = calibrated(logits[whole], np.array(lengths[whole]), calibration)
+        calibration = with_thresholds(calibration, special.softmax(scaled, 1), examples, labels)
+    return replace(model, card=replace(model.card, calibration=calibration))
+
+
+def with_thresholds(
+    calibration: Calibration, probabilities: Reals, examples: Sequence[Example], labels: list[str]
+) -> Calibration:
+    """Refuse as many outliers as withholding `MAX_WITHHELD` of the right classes allows.
+
+    For a given cost, a test on the ratio of the two probabilities refuses the most (Neyman and
+    Pearson). Outliers do not enter into the thresholds, since real ones differ from ours.
+    """
+    outlier_p = probabilities[:, labels.index(UNKNOWN)]
+    by_class = probabilities * (np.array(labels) != UNKNOWN)
+    right = [
+        labels[best] == one.label != NOISE and one.band_snr_db >= MIN_SNR_DB
+        for best, one in zip(by_class.argmax(axis=1), examples, strict=True)
+    ]
+    if not any(right):
+        return replace(calibration, outlier_threshold=THRESHOLD)
+    class_p = by_class.max(axis=1)[right]
+    doubt = outlier_share(class_p, outlier_p[right])
+    # What would be withheld as an outlier at even odds is not the class threshold's doing.
+    class_threshold = next(
+        (
+            threshold
+            for threshold in CLASS_THRESHOLDS
+            if np.mean((class_p < threshold) & (doubt <= THRESHOLD)) <= MAX_WITHHELD_AS_UNLIKELY
+            and np.mean(class_p < threshold) < MAX_WITHHELD
+        ),
+        CLASS_THRESHOLDS[-1],
+    )
+    doubt[class_p < class_threshold] = 1
+    threshold = max(float(np.quantile(doubt, 1 - MAX_WITHHELD)), MIN_OUTLIER_THRESHOLD)
+    return replace(
+        calibration, class_threshold=class_threshold, outlier_threshold=round(threshold, 4)
+    )

@@ -1,5 +1,7 @@
 """Training objectives."""
 
+import math
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -15,6 +17,7 @@ PAPER_WEIGHTS = {
 }
 """Eq. 20."""
 TEMPERATURE = 0.07
+UNIFORM_WEIGHT = 0.3  # lower than a true family's, since most outliers do lean to one
 
 
 def classification(logits: Tensor, labels: Tensor, smoothing: float = 0.1) -> Tensor:
@@ -56,8 +59,16 @@ def mstffnet_terms(
     }
 
 
-def class_and_family(logits: Tensor, labels: Tensor, kin: Tensor) -> Tensor:
-    """Cross-entropy of the class, plus that of its family. `kin[a, b]`: a and b share a family."""
-    log_p = logits.float().log_softmax(-1)
-    family = -log_p.masked_fill(~kin[labels], -1e4).logsumexp(-1).mean()
-    return F.cross_entropy(log_p, labels, label_smoothing=0.01) + family
+def class_and_family(logits: Tensor, labels: Tensor, families: Tensor, members: Tensor) -> Tensor:
+    """Cross-entropy of the class, plus that of the family given that the class is a known one.
+
+    `members[c, f]` says that class c is of family f, and `unknown` is of none. So an outlier can
+    be taught both `unknown` and its family. One whose family is -1 is taught that all families
+    are equally likely (outlier exposure: Hendrycks et al., 2019).
+    """
+    logits = logits.float()
+    log_p = logits[:, :, None].masked_fill(~members, -1e4).logsumexp(1).log_softmax(-1)
+    own = -log_p.gather(1, families.clamp(min=0)[:, None])[:, 0]
+    from_uniform = -log_p.mean(1) - math.log(members.shape[1])
+    family = torch.where(families >= 0, own, UNIFORM_WEIGHT * from_uniform).mean()
+    return F.cross_entropy(logits, labels, label_smoothing=0.01) + family

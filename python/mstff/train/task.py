@@ -26,6 +26,7 @@ class Batch(NamedTuple):
     iq: Tensor  # (signals, rows, 2, length)
     labels: Tensor
     snr_db: Tensor
+    families: Tensor | None = None  # as indices, where a task teaches them; -1 for none
 
 
 class Task(ABC):
