@@ -49,10 +49,9 @@ def without_carrier(rng: np.random.Generator, length: int, known: Known) -> Outl
     if kind == "independent":
         samples = _independent(rng, length, known)
     elif kind == "data":
-        width = SUBCARRIER_WIDTH(rng)
-        inner, time = known(SUBCARRIER_CLASSES, int(length * width) + 2), np.arange(length)
-        inner = np.interp(time * width, np.arange(len(inner)), inner)
-        return Outlier((inner * parts.phasor(SUBCARRIER(rng) * time)).real, min_len=SOUND_LEN)
+        inner = parts.narrowed(known, SUBCARRIER_CLASSES, length, SUBCARRIER_WIDTH(rng))
+        subcarrier = parts.phasor(SUBCARRIER(rng) * np.arange(length))
+        return Outlier((inner * subcarrier).real, min_len=SOUND_LEN)
     else:
         samples = _sound(rng, length, known) + (kind == "reduced") * REDUCED_CARRIER(rng)
         if kind == "quadrature":

@@ -93,9 +93,7 @@ def hopping(rng: np.random.Generator, length: int, known: Known) -> Outlier:
     if EVEN_ODDS(rng):  # the synthesiser loses its phase
         samples *= parts.held(parts.phasor(rng.random(count)), dwell, length)
     if carries:
-        width = HOP_WIDTH(rng)
-        inner = known(HOP_CLASSES, int(length * width) + 2)
-        samples *= np.interp(np.arange(length) * width, np.arange(len(inner)), inner)
+        samples *= parts.narrowed(known, HOP_CLASSES, length, HOP_WIDTH(rng))
     if gaps:
         samples *= parts.smoothed(np.arange(length) / dwell % 1 < HOP_DUTY(rng))
     return Outlier(samples, min_len=max(MIN_HOPS * dwell, parts.MIN_LEN))

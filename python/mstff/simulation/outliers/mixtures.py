@@ -40,9 +40,7 @@ def multiplied(rng: np.random.Generator, length: int, known: Known) -> Outlier:
     if kind == "amplitude":
         level = parts.curve(rng, length, AMPLITUDE_STEP(rng)) + AMPLITUDE_OFFSET(rng)
         return Outlier(known(ANGULAR, length) * level, "", FINE_SNR_DB, MIXED_LEN)
-    share = NARROWED(rng)
-    narrow = known(LINEAR, int(length * share) + 2)
-    narrow = np.interp(np.arange(length) * share, np.arange(len(narrow)), narrow)
+    narrow = parts.narrowed(known, LINEAR, length, NARROWED(rng))
     if kind == "known":
         return Outlier(narrow * known(ANGULAR, length), "", FINE_SNR_DB, MIXED_LEN)
     carrier = parts.turning(WOBBLE(rng) * parts.curve(rng, length, WOBBLE_STEP(rng)))

@@ -61,6 +61,12 @@ def held(values: np.ndarray, dwell: float, length: int) -> np.ndarray:
     return values.take((np.arange(length) / dwell).astype(int), mode="wrap")
 
 
+def narrowed(known: Known, labels: Sequence[str], length: int, share: float) -> np.ndarray:
+    """A known signal, slowed to this share of its width."""
+    wide = known(labels, int(length * share) + 2)
+    return np.interp(np.arange(length) * share, np.arange(len(wide)), wide)
+
+
 def smoothed(x: np.ndarray, sigma: float = EDGE_LEN) -> np.ndarray:
     """Through a Gaussian filter with a standard deviation of `sigma` samples."""
     return ndimage.gaussian_filter1d(x, sigma, output=np.result_type(x, np.float32))
