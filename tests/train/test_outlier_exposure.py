@@ -8,7 +8,8 @@ import torch
 from scipy.special import softmax
 
 from mstff.classes import FAMILIES, UNKNOWN
-from mstff.classification.decision import decide
+from mstff.classification.decision import Verdict, decide
+from mstff.evaluation.scores import summarise
 from mstff.formats import bank
 from mstff.models.file import Calibration
 from mstff.simulation.examples import Example
@@ -36,6 +37,14 @@ MEMBERS = torch.tensor([[1, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 0, 0]]).
 def test_an_outlier_is_refused_and_keeps_a_plain_family(probabilities, expected):
     thresholds = Calibration(class_threshold=0.4, outlier_threshold=0.2)
     assert decide(np.array([probabilities], float), CLASSES, thresholds) == [expected]
+
+
+@pytest.mark.parametrize(("family", "right"), [("PSK", 1), ("UNKNOWN", 1), ("FSK", 0)])
+def test_a_near_miss_is_scored_right_with_its_own_family_or_none(family, right):
+    verdicts = [Verdict("BPSK", "PSK", 1), Verdict(UNKNOWN, family, 1)]
+    scores = summarise(["BPSK", UNKNOWN], verdicts, near=["", "PSK"])
+    assert scores["family_recall"] == {"PSK": 1, "UNKNOWN": right}
+    assert scores["calibration_error"] == (1 - right) / 2
 
 
 @pytest.mark.parametrize(("family", "cost"), [(0, -math.log(0.8)), (1, -math.log(0.1))])

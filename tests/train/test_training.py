@@ -61,11 +61,13 @@ def fresh():
 def test_shipped_models_are_accurate_and_calibrated_on_fresh_signals(fresh, model, when_faint):
     classifier = SignalClassifier(model)
     verdicts = [classifier(one.samples) for one in fresh]
-    right = np.array([v.family == FAMILIES[e.label] for v, e in zip(verdicts, fresh, strict=True)])
+    labels, near = [one.label for one in fresh], [one.family for one in fresh]
+    pairs = zip(verdicts, fresh, strict=True)
+    right = np.array([v.family in (FAMILIES[e.label], e.family) for v, e in pairs])
     faint = np.array([one.band_snr_db < 10 and one.label != "noise" for one in fresh])
     assert right[~faint].mean() > 0.85
     assert right[faint].mean() > when_faint
-    assert summarise([one.label for one in fresh], verdicts)["calibration_error"] < 0.05
+    assert summarise(labels, verdicts, near=near)["calibration_error"] < 0.05
 
 
 def test_air_batok_says_unknown_to_modulations_that_it_never_saw():

@@ -23,17 +23,25 @@ def calibration_error(confidence: np.ndarray, right: np.ndarray, bins: int = 15)
 
 
 def summarise(
-    labels: Sequence[str], verdicts: Sequence[Verdict], families: Mapping[str, str] = FAMILIES
+    labels: Sequence[str],
+    verdicts: Sequence[Verdict],
+    families: Mapping[str, str] = FAMILIES,
+    near: Sequence[str] = (),
 ) -> dict[str, Any]:
-    """Shares of right and withheld answers, each family's recall, and the calibration error."""
+    """Shares of right and withheld answers, each family's recall, and the calibration error.
+
+    `near` has, for each signal, the family of which it is a near miss, or "". That family is as
+    right for an outlier as none is.
+    """
     recall = defaultdict(list)
     answered = []
-    for label, verdict in zip(labels, verdicts, strict=True):
-        recall[families[label]].append(verdict.family == families[label])
+    for label, verdict, nearest in zip(labels, verdicts, near or [""] * len(labels), strict=True):
+        family_right = verdict.family in (families[label], nearest or None)
+        recall[families[label]].append(family_right)
         if verdict.label != UNKNOWN:
             answered.append((verdict.confidence, verdict.label == label))
         elif verdict.family != FAMILIES[UNKNOWN]:
-            answered.append((verdict.confidence, verdict.family == families[label]))
+            answered.append((verdict.confidence, family_right))
 
     return {
         "signals": len(labels),

@@ -75,7 +75,8 @@ def train(
     test = task.draw("test", count, np.random.default_rng([recipe.seed, TEST]))
     classifier = SignalClassifier(model)
     verdicts = [classifier(one.samples) for one in test]
-    scores = summarise([one.label for one in test], verdicts, task.card.classes)
+    labels, near = [one.label for one in test], [one.family for one in test]
+    scores = summarise(labels, verdicts, task.card.classes, near)
     return replace(
         model, card=replace(model.card, training={**settings_of(task), "scores": scores})
     )
