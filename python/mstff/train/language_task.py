@@ -144,10 +144,9 @@ class LanguageTask:
         views = self._prompts.read(key for key in keys if frozen and key[1] != "whole")
         scenes: dict[str, list[Scene]] = {part: [] for part in PARTS}
         for item in items:
-            if item.job == "detection" and (key := (item.recording, "cells")) in views:
-                scenes[item.part].append(
-                    Scene(views[key], boxes.wanted(item.job, item.answer).boxes)
-                )
+            cells = views.get((item.recording, "cells"))
+            if item.job == "detection" and cells is not None:
+                scenes[item.part].append(Scene(cells, boxes.wanted(item.job, item.answer).boxes))
         if (regions := self.network.regions) and scenes["training"] and not self.continues:
             recipe = replace(
                 self.recipe,
