@@ -30,7 +30,7 @@ PARTS = ("training", "validation")
 WATCHED = 24  # validation examples in the progress bar's loss
 MAX_ALIGNED = 4096
 EASY_SIGNALS = 2  # at most, in an easy scene
-REGION_BATCH, REGION_LEARNING_RATE = 64, 3e-3
+REGION_BATCH, REGION_LEARNING_RATE = 16, 3e-3  # the least batch; a GPU takes a larger one as fast
 EARLY_STAGES = ("regions", "easy")  # each has a checkpoint of its own
 
 
@@ -152,7 +152,7 @@ class LanguageTask:
                 self.recipe,
                 rounds=self._syllabus.region_rounds,
                 examples=max(len(scenes["training"]), self.group.size),
-                batch=REGION_BATCH,
+                batch=max(REGION_BATCH, self.recipe.batch),
                 learning_rate=REGION_LEARNING_RATE,
                 bfloat16=False,  # on a CPU, that gives dilated convolutions gradients of NaN
                 settings={"region_width": self.network.config.region_width},
