@@ -30,7 +30,7 @@ MEASURES = {
     "Empty-set accuracy": ("no match", "accuracy"),
 }
 OUTCOMES = "right", "refused", "wrong"
-SCENES, DIRECT_QUESTIONS = 100, 20
+SCENES, QUESTIONS = 1000, 150  # the test part has 150 scenes
 QUESTION = "Which FSK signal above 433.5 MHz lasts the longest?"
 
 
@@ -41,8 +41,10 @@ def mstff(*arguments):
 def questions(folder):
     """Its scenes are other than those that the shipped adapter learnt from."""
     if not (folder / "set/instructions.jsonl").exists():
-        sizes = "--count", SCENES, "--questions", 10, "--seed", 2
-        mstff("generate", "instructions", *sizes, "--out", folder / "set", "--force")
+        plan = "--count", SCENES, "--length", 1 << 17, "--signals", 1, 3, "--freq", "433.92M"
+        mstff("generate", "scenes", *plan, "--seed", 100, "--out", folder / "scenes", "--force")
+        asked = folder / "scenes", "--questions", 2
+        mstff("generate", "instructions", *asked, "--out", folder / "set", "--force")
     return folder / "set"
 
 
@@ -83,9 +85,8 @@ def wording(_):
 
 
 def accuracy(folder):
-    measured = scores(folder, "--way", "measured")["measured"]
-    report = scores(folder, "--way", "direct", "--count", DIRECT_QUESTIONS)
-    side_by_side("Measure", {"Measured way": measured, "Direct way": report["direct"]})
+    report = scores(folder, "--count", QUESTIONS)
+    side_by_side("Measure", {"Measured way": report["measured"], "Direct way": report["direct"]})
 
     row = table("Recognition from I/Q alone", "Accuracy", "Parse rate")
     names = {"head": "BATok's own head", "tokens": "Language model", "shuffled": "Signals swapped"}
