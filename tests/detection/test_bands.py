@@ -214,3 +214,21 @@ def test_two_remotes_whose_sidelobes_touch_are_two(lag):
     one, other = ook(50_000, 125, 1), ook(50_000, 120, 2)
     rows = found(scene(200_000, (one, 50_000, 0.08, 30), (other, 50_000 + lag, 0.24, 22)), 250e3)
     assert rows[:, 2] == pytest.approx([20e3, 60e3], abs=2e3)
+
+
+def pulse_widths(length, sps, rng):
+    """Pulses of one or two chips in every three, with soft edges."""
+    bits = rng.integers(0, 2, length // (3 * sps) + 1)
+    chips = np.stack([np.ones_like(bits), bits, np.zeros_like(bits)], axis=1).ravel()
+    return signal.convolve(chips.repeat(sps)[:length], np.hanning(9) / 4, "same")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_two_sensors_with_soft_edges_are_two_signals_of_ask(seed):
+    """Their skirts meet with no deep valley, and they are on for almost the same time."""
+    rng = np.random.default_rng(seed)
+    one, other = (pulse_widths(50_000, sps, rng) for sps in (125, 120))
+    samples = scene(200_000, (one, 50_000, 0.08, 20), (other, 55_000, 0.24, 15), seed=seed)
+    records = mstff.scan(samples / 100, 250e3)
+    assert [record.family for record in records] == ["ASK", "ASK"]
+    assert [record.center_hz for record in records] == pytest.approx([20e3, 60e3], abs=2e3)
