@@ -10,9 +10,10 @@ from mstff.detection.burst_search import cfar_masks, components
 from mstff.detection.cfar import FLOOR_ERROR, cfar_threshold, independent_cells, moving_mean
 from mstff.detection.config import Grid
 from mstff.detection.floor import noise_floor, row_gains
-from mstff.detection.lobes import SPREAD, find_lobes
+from mstff.detection.lobes import find_lobes
 from mstff.detection.stream import Stream
 from mstff.detection.timing import on_frames, transmissions
+from mstff.detection.valleys import SPREAD
 from mstff.detection.zoom import Zoom
 from mstff.dsp.channeliser import Channeliser, Subband
 from mstff.dsp.history import HistoryBuffer

@@ -10,12 +10,13 @@ from mstff.detection.artefacts import without_by_products
 from mstff.detection.box import LINE_BINS, Box, Piece
 from mstff.detection.burst_search import GAP_CYCLES
 from mstff.detection.cfar import cfar_threshold, independent_cells
-from mstff.detection.evidence import relate
+from mstff.detection.evidence import CARRIER_SHARE, is_one_programme, relate
 from mstff.detection.known import NOTHING_KNOWN, Known
-from mstff.detection.lobes import SPREAD, Lobe, Lobes, find_lobes, is_one_lobe
+from mstff.detection.lobes import Lobe, Lobes, find_lobes
 from mstff.detection.phases import SIDELOBE_POWER
 from mstff.detection.stream import Stream
 from mstff.detection.timing import is_steady, on_frames, transmissions
+from mstff.detection.valleys import SPREAD, is_one_lobe
 from mstff.detection.zoom import MIN_BINS, Patch, Zoom, coarse_patch
 from mstff.dsp.downconversion import occupied_bins, undistorted_bins
 from mstff.dsp.types import Integers, Reals
@@ -24,9 +25,6 @@ FINEST_BIN_HZ = 12.0  # parts Morse signals 70 Hz apart, and leaves FT8's tones 
 MIN_SPACING_HZ = 45.0  # nearer lobes are too slow to show in a second whether they take turns
 BURST_BINS = 192  # across a burst's box: finer bins would resolve the lines of its preamble
 DOMINANT_LINE = 0.85  # of a signal's power, as in AM with a quiet programme
-PROGRAMME_TIMING = 0.01  # of its length: how late a formant may come in
-GAPLESS = 0.9  # of a span: the occupied bandwidths of channels fill less
-CARRIER_SHARE = 0.1  # of the power, in one line
 ZOOM_BINS = 20  # a narrower lobe may be several signals
 MAX_DEPTH = 2
 MIN_FRAMES, MAX_FRAMES = 16, 256
@@ -60,31 +58,9 @@ def analyse_burst(stream: Stream, box: Box) -> list[Piece]:
         parts = [Box(start, stop, box.low, box.high) for start, stop in spans]
     bin_width = (box.high - box.low) / BURST_BINS
     found = [piece for part in parts for piece in analyse(stream, part, bin_width)]
-    if len(pieces) == 1 and _is_one_programme(found, pieces[0]):
+    if len(pieces) == 1 and is_one_programme(found, pieces[0]):
         return [replace(pieces[0], keyed=all(one.keyed for one in found), line_share=0.0)]
     return found
-
-
-def _is_one_programme(parts: list[Piece], whole: Piece) -> bool:
-    """Whether touching lobes, of which two or more last just as long as the whole, are one signal.
-
-    They must all fluctuate, as formants do, or leave no room for guard bands.
-    """
-    if len(parts) < 2 or any(part.line_share > CARRIER_SHARE for part in parts):
-        return False  # a lobe with a carrier is a signal in itself
-    span = max(part.high for part in parts) - min(part.low for part in parts)
-    full = len(parts) > 2 and sum(part.width for part in parts) > GAPLESS * span
-    if not (full or all(part.keyed for part in parts)):
-        return False
-    ordered = sorted(parts, key=lambda part: part.low)
-    reached = itertools.accumulate((part.high for part in ordered), max)
-    touching = all(
-        part.low - high < 2 * part.bin_width
-        for high, part in zip(reached, ordered[1:], strict=False)
-    )
-    slack = whole.slack + PROGRAMME_TIMING * (whole.stop - whole.start)
-    lasting = sum(max(one.start - whole.start, whole.stop - one.stop) < slack for one in parts)
-    return touching and lasting >= 2
 
 
 def analyse(

@@ -4,11 +4,13 @@ Independent signals have independent powers and phases. FSK's tones take turns. 
 harmonics and I/Q images follow their source. `phases` has the evidence from phase.
 """
 
+import itertools
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
+from mstff.detection.box import Piece
 from mstff.detection.burst_search import components
 from mstff.detection.lobes import Lobes
 from mstff.detection.phases import (
@@ -40,6 +42,9 @@ SIDEBAND_CORRELATION = 0.2  # between the two of a pair, which noise dilutes
 SIDELOBE_SPREADS = 40  # how far they reach, in the signal's RMS bandwidths
 MIN_FRAMES = 12
 LEAKAGE_BINS = 3.5
+PROGRAMME_TIMING = 0.01  # of its length: how late a formant may come in
+GAPLESS = 0.9  # of a span: the occupied bandwidths of channels fill less
+CARRIER_SHARE = 0.1  # of the power, in one line
 
 
 class Kinship(NamedTuple):
@@ -127,6 +132,28 @@ def relate(lobes: Lobes, patches: Iterable[Patch], rate_hz: float, clipped: bool
     follower = (follows & (groups[:, None] != groups)).any(axis=1)
     followed = np.bincount(groups, lobes.power * follower) > np.bincount(groups, lobes.power) / 4
     return Kinship(groups, followed[groups])
+
+
+def is_one_programme(parts: list[Piece], whole: Piece) -> bool:
+    """Whether touching lobes, of which two or more last just as long as the whole, are one signal.
+
+    They must all fluctuate, as formants do, or leave no room for guard bands.
+    """
+    if len(parts) < 2 or any(part.line_share > CARRIER_SHARE for part in parts):
+        return False  # a lobe with a carrier is a signal in itself
+    span = max(part.high for part in parts) - min(part.low for part in parts)
+    full = len(parts) > 2 and sum(part.width for part in parts) > GAPLESS * span
+    if not (full or all(part.keyed for part in parts)):
+        return False
+    ordered = sorted(parts, key=lambda part: part.low)
+    reached = itertools.accumulate((part.high for part in ordered), max)
+    touching = all(
+        part.low - high < 2 * part.bin_width
+        for high, part in zip(reached, ordered[1:], strict=False)
+    )
+    slack = whole.slack + PROGRAMME_TIMING * (whole.stop - whole.start)
+    lasting = sum(max(one.start - whole.start, whole.stop - one.stop) < slack for one in parts)
+    return touching and lasting >= 2
 
 
 def _attached(lobes: Lobes, groups: Integers, belongs: Flags) -> Integers:
