@@ -15,6 +15,7 @@ from waiting import DEADLINE_S, until
 
 import mstff.blocks as ours
 from mstff.blocks.runtime.base import Guarded, _alive
+from mstff.dsp import fft
 from mstff.formats import datasets
 from mstff.records import Record
 
@@ -117,6 +118,16 @@ def test_neither_cutting_nor_gain_matters(chain, seed, gain):
     result = chain[0](flowgraph, dribble(SAMPLES * np.float32(gain), seed))
     finish(flowgraph)
     assert_same(result(), chain[1])
+
+
+def test_ffts_are_not_planned_again_for_each_call_of_work(monkeypatch):
+    """A scheduler's thread loses its locals after each call, and only one thread may plan."""
+    planned, plan = [], fft.BatchFft
+    monkeypatch.setattr(fft, "BatchFft", lambda *shape: planned.append(shape) or plan(*shape))
+    flowgraph = gr.top_block()
+    flowgraph.connect(dribble(SAMPLES), ours.waterfall(RATE))
+    finish(flowgraph)
+    assert len(planned) == len(set(planned))
 
 
 @pytest.mark.parametrize("interrupt", [lock_and_unlock, stop_and_restart])

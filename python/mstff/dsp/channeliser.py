@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.fft
 
-from mstff.dsp.fft import BATCH_LEN, batch_fft
+from mstff.dsp.fft import BATCH_LEN, batch_fft, empty_batches
 from mstff.dsp.history import HistoryBuffer
 from mstff.dsp.threads import in_halves
 from mstff.dsp.types import Reals, Samples
@@ -113,20 +113,20 @@ class Channeliser:
         """The spectra, (frames, size), of some blocks of BATCH_LEN points."""
         if missing := [number for number in numbers if (size, number) not in self._spectra]:
             if len(missing) > len(self._spare):
-                self._spare += list(np.empty((max(len(missing), 16), BATCH_LEN), np.complex64))
+                self._spare += list(empty_batches(max(len(missing), 16)))
             for number in missing:
                 self._spectra[size, number] = self._spare.pop().reshape(-1, size)
             in_halves(partial(self._transform, size), missing, len(missing) * BATCH_LEN)
         return [self._spectra[size, number] for number in numbers]
 
     def _transform(self, size: int, number: int) -> None:
-        hop, fft = 3 * size // 4, batch_fft(size)
-        count = len(fft.input)
+        hop, count = 3 * size // 4, BATCH_LEN // size
         start = number * count * hop - size // 8
         held = self._padded(start, start + count * hop + size // 4).view(np.float32)
         frames: Reals = np.ndarray((count, 2 * size), np.float32, held, 0, (8 * hop, 4))
-        np.multiply(frames, np.float32(self.gain / size), out=fft.input.view(np.float32))
-        self._spectra[size, number][:] = fft(count)
+        with batch_fft(size) as fft:
+            np.multiply(frames, np.float32(self.gain / size), out=fft.input.view(np.float32))
+            fft.into(self._spectra[size, number])
 
 
 _EIGHTHS = np.exp(-2j * np.pi * np.arange(8) / 8).astype(np.complex64)

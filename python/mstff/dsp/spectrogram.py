@@ -38,10 +38,11 @@ def frame_powers(samples: Samples, bins: int, gain: float = 1.0, averaged: int =
     step = max(BATCH_LEN // bins, 1)
 
     def transform(first: int) -> None:
-        fft, batch = batch_fft(bins), parts[first : first + step]
-        np.multiply(batch, window, out=fft.input.view(np.float32)[: len(batch)])
-        spectra = fft(len(batch)).view(np.float32).reshape(-1, averaged, 2 * bins)
-        squares = np.einsum("rak,rak->rk", spectra, spectra)
+        batch = parts[first : first + step]
+        with batch_fft(bins, len(batch)) as fft:
+            np.multiply(batch, window, out=fft.input.view(np.float32)[: len(batch)])
+            spectra = fft(len(batch)).view(np.float32).reshape(-1, averaged, 2 * bins)
+            squares = np.einsum("rak,rak->rk", spectra, spectra)
         np.add(squares[:, ::2], squares[:, 1::2], out=powers[first // averaged :][: len(squares)])
 
     in_halves(transform, range(0, len(parts), step), len(samples))
@@ -67,15 +68,16 @@ def frame_spectra(
     step = max(BATCH_LEN // bins, 1)
 
     def transform(first: int) -> None:
-        fft, batch = batch_fft(bins), frames[starts[first : first + step]]
+        batch = frames[starts[first : first + step]]
         if offset:
             batch -= np.complex64(offset)
         if blank:
             power = np.square(np.abs(batch) * np.float32(gain))
             peaks = power > IMPULSE_LEVEL * power.mean(axis=1, keepdims=True)
             batch[peaks & (peaks.mean(axis=1, keepdims=True) < MAX_IMPULSE_SHARE)] = 0
-        np.multiply(batch.view(np.float32), window, out=fft.input.view(np.float32)[: len(batch)])
-        spectra[first : first + step] = fft(len(batch))
+        with batch_fft(bins, count := len(batch)) as fft:
+            np.multiply(batch.view(np.float32), window, out=fft.input.view(np.float32)[:count])
+            spectra[first : first + step] = fft(count)
 
     in_halves(transform, range(0, len(starts), step), spectra.size)
     return spectra
