@@ -78,6 +78,7 @@ def stall():
 def watch(samples, seconds, speed):
     """The scanner and the waterfall, fed at `speed` times real time, or at their fastest for 0."""
     from gnuradio import blocks, gr
+    from PyQt5 import sip
     from PyQt5.QtCore import QTimer
     from PyQt5.QtWidgets import QApplication
 
@@ -109,7 +110,7 @@ def watch(samples, seconds, speed):
     graph.stop()
     elapsed, cpu = time.monotonic() - start, time.process_time() - cpu
     graph.wait()
-    widget.close()
+    sip.delete(widget)  # else the garbage collector would, in any thread or after Qt has gone
     fed = scanner.nitems_read(0) / elapsed / RATE
     if backlog := scanner.backlog:
         assert backlog.heard + backlog.skipped == backlog.received == scanner.nitems_read(0)
