@@ -1,5 +1,6 @@
 """The burst search: CFAR on short FFTs, which outlines regions where something came and went."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -72,6 +73,18 @@ def cfar_masks(levels: Reals, frames_per_row: int) -> tuple[Flags, Flags] | None
     return (strict, loose) if strict.any() else None
 
 
+def _islands(strict: Flags, loose: Flags) -> Iterator[tuple[slice, slice]]:
+    """The rows and the bins of each connected part of `loose` that holds some of `strict`."""
+    used = loose.any(axis=0)
+    used[1:] = used[1:] | used[:-1]  # one empty column stands for each run of them
+    pairs = np.flatnonzero(used)
+    labels, _ = ndimage.label(loose[:, pairs], np.ones((3, 3)))
+    places, bins = ndimage.find_objects(labels), (2 * pairs).tolist()
+    for label in np.flatnonzero(np.bincount(labels[strict[:, pairs]])).tolist():
+        during, columns = places[label - 1]
+        yield during, slice(bins[columns.start], bins[columns.stop - 1] + 2)
+
+
 def find_regions(
     rows: Reals, background: Reals, gains: Reals, start: int, grid: Grid
 ) -> list[Region]:
@@ -84,11 +97,8 @@ def find_regions(
         levels /= gains[:, None]
     if (masks := cfar_masks(levels, grid.frames_per_row)) is None:
         return []
-    labels, _ = ndimage.label(masks[1], np.ones((3, 3)))
-    places, regions = ndimage.find_objects(labels), []
-    for label in np.flatnonzero(np.bincount(labels[masks[0]])).tolist():
-        during, pairs = places[label - 1]
-        bins = slice(2 * pairs.start, 2 * pairs.stop)
+    regions = []
+    for during, bins in _islands(*masks):
         excess = rows[during, bins].sum(axis=0) - background[bins] * (during.stop - during.start)
         np.maximum(excess, 0, out=excess)  # a spur within it stands over the background no more
         total = max(float(excess.sum()), 1e-30)

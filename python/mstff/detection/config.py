@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 from mstff.errors import InputError
 
@@ -58,22 +59,22 @@ class Grid:
             bins, frames = (bins, frames // 2) if frames > 2 else (bins // 2, frames)
         return cls(rate_hz, bins, frames)
 
-    @property
+    @cached_property
     def row_len(self) -> int:
         return self.bins * self.frames_per_row
 
-    @property
+    @cached_property
     def step_len(self) -> int:
         """Samples from one burst search to the next: 40 ms, in whole tiles of 16 rows."""
         tile = 16 * self.row_len
         return max(round(min(0.04 * self.rate_hz, MAX_SPAN_LEN / 8) / tile), 1) * tile
 
-    @property
+    @cached_property
     def span_len(self) -> int:
         """Samples from one steady search to the next: at most a second, unless that is few."""
         return max(int(min(self.rate_hz, MAX_SPAN_LEN) / self.step_len), 3) * self.step_len
 
-    @property
+    @cached_property
     def overlap_len(self) -> int:
         """Samples that a steady search looks back over, beyond its span. Slow signals need more."""
         return 2 * self.span_len if self.rate_hz <= SLOW_RATE_HZ else self.span_len // 2

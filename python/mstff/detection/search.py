@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -27,6 +28,15 @@ SILENT = 0.1  # of a steady signal's power: with less in its band, it may have e
 def _own_power(piece: Piece) -> float:
     """0 for what may be a mere part of a signal that fills the band."""
     return 0.0 if piece.suspect or (piece.snr < DISTINCT_SNR and piece.width < 0.3) else piece.power
+
+
+def _outside(pieces: list[Piece], boxes: list[Box]) -> list[Piece]:
+    """The pieces that lie within none of the boxes."""
+    table = np.array([(box.start, box.stop, box.low, box.high) for box in boxes]).reshape(-1, 4)
+    own = np.array([(one.start + one.slack, one.stop - one.slack, one.center) for one in pieces])
+    (start, stop, low, high), (first, last, center) = table.T, own.reshape(-1, 3).T[:, :, None]
+    within = (start <= first) & (last <= stop) & (low <= center) & (center <= high)
+    return list(compress(pieces, ~within.any(axis=1)))
 
 
 class Search:
@@ -71,7 +81,8 @@ class Search:
 
     def _add(self, piece: Piece, steady: bool) -> None:
         stream, tracker = self._stream, self._tracker
-        new = steady and not any(track.steady for track in tracker.overlapping(piece))
+        near = tracker.overlapping(piece)
+        new = steady and not any(track.steady for track in near)
         margin_db = tone_margin_db(piece, stream.grid.rate_hz) if new else 0
         if piece.snr < 10 ** ((self._config.threshold_db + margin_db) / 10):
             return
@@ -83,7 +94,7 @@ class Search:
         steady &= (
             not brief or piece.stop >= stream.now - piece.slack or tracker.is_conversational(piece)
         )
-        tracker.add(piece, 0j if carrier and not piece.keyed else stream.dc_offset, steady)
+        tracker.add(piece, near, 0j if carrier and not piece.keyed else stream.dc_offset, steady)
 
     def _steady_step(self, ending: bool) -> list[Candidate]:
         stream, tracker, bursts, grid = self._stream, self._tracker, self._bursts, self._stream.grid
@@ -98,15 +109,9 @@ class Search:
         sources = sorted(self._sources, key=lambda one: -one.energy)[:MAX_SOURCES]
         sources = [replace(one, start=max(one.start, window.start)) for one in sources]
         self._sources = [one for one in self._sources if one.stop > young]
-        start, stop, low, high = (
-            np.array([(b.start, b.stop, b.low, b.high) for b in erased]).reshape(-1, 4).T
-        )
         tracker.searched = stream.now
         tracker.split(pieces)
-        for piece in sorted(pieces, key=lambda one: -one.energy):
-            within = (start - piece.slack <= piece.start) & (piece.stop <= stop + piece.slack)
-            if (within & (low <= piece.center) & (piece.center <= high)).any():
-                continue
+        for piece in sorted(_outside(pieces, erased), key=lambda one: -one.energy):
             if not any(is_by_product(piece, one, stream.is_clipped(one)) for one in sources):
                 self._add(piece, steady=True)
         signals = self._ended + [(track.box, _own_power(track.latest)) for track in tracker.tracks]
@@ -174,10 +179,8 @@ class Search:
         pending = self._bursts.open + self._bursts.deferred
         for track in tracker.tracks:
             searched = max(tracker.searched, track.searched) if track.steady else self._stream.now
-            if (
-                track.box.stop > searched
-                or tracker.deadline(track) + track.latest.slack >= searched
-            ):
+            searched -= track.latest.slack
+            if track.box.stop >= searched or tracker.deadline(track) >= searched:
                 continue
             limit, center = (
                 tracker.deadline(track)

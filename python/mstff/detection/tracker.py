@@ -106,11 +106,10 @@ class Tracker:
             t for t in near if low <= t.latest.center <= high or t.box.low <= center <= t.box.high
         ]
 
-    def add(self, piece: Piece, dc_offset: complex, steady: bool = False) -> None:
-        """Extend the track that a piece continues, or start one."""
-        near = self.overlapping(piece)
+    def add(self, piece: Piece, near: list[Track], dc_offset: complex, steady: bool) -> None:
+        """Extend the track that a piece continues, or start one. `near` is `overlapping(piece)`."""
         if piece.width * self._rate_hz < VOICE_WIDTH_HZ:
-            near += [t for t in self.tracks if t not in near and self._one_voice(t, piece)]
+            near = near + [t for t in self.tracks if t not in near and self._one_voice(t, piece)]
         apart = [t for t in near if t.records and t.steady and t.box.shared_len(piece) > 0]
         explained = len(apart) > 1 and 3 * sum(one.latest.power for one in apart) > piece.power
         if explained and not all(self._one_voice(track, piece) for track in apart):

@@ -21,6 +21,8 @@ def unit_power(samples: Samples) -> Samples:
     """Scale each row to unit mean power. A row that is silent, or not finite, becomes zeros."""
     samples = np.ascontiguousarray(samples, np.complex64)
     power = mean_power(samples)
+    if samples.ndim == 1 and MIN_POWER < power < np.inf:
+        return (samples.view(np.float32) * np.float32(power**-0.5)).view(np.complex64)
     usable = np.isfinite(power) & (power > MIN_POWER)
     gain = np.where(usable, power, 1) ** -0.5
     scaled = samples.view(np.float32) * gain.astype(np.float32)[..., None]
@@ -52,7 +54,7 @@ def loud_windows(samples: Samples, length: int = WINDOW_LEN, max_count: int = 12
     if len(samples) < length:
         samples = np.resize(samples, length)
     if len(samples) == length:
-        return unit_power(samples[None])
+        return unit_power(samples)[None]
     count = -(-len(samples) // length)
     starts = _spread(len(samples) - length, count)
     windows = samples[starts[:, None] + np.arange(length)]

@@ -17,9 +17,9 @@ from mstff.protocols.catalogue import Catalogue, default
 from mstff.records import Clip, Record
 
 MIN_CROWD = 8  # signals from one search
-BATCH = 16  # of them are named at once
+BATCH = 32  # or about so many are named at once: the network takes a quarter longer over 16
 HELPER_FROM = 24  # signals in crowds, after which a helper process is worth starting
-HELPER_BATCHES = 4  # that wait for it from earlier searches; more would add to the delay
+HELPER_BATCHES = 2  # that wait for it from earlier searches; more would add to the delay
 MAX_WAITING = 32  # batches; the search then waits for them
 
 Named = list[tuple[Burst, Opinion | None]]
@@ -96,11 +96,13 @@ class Scanner:
         self._named += len(jobs) * crowded
         if self._named >= HELPER_FROM and self._may_share and not self._helper:
             self._helper = HelperProcess(self._name)
-        for first in range(0, len(jobs), size := BATCH if crowded else len(jobs) // 4 + 1):
+        batches = max(round(len(jobs) / BATCH), 1)
+        size = -(-len(jobs) // batches) if crowded else len(jobs) // 4 + 1
+        for first in range(0, len(jobs), size):
             batch = jobs[first : first + size]
             if not crowded:
                 self._pending.append(workers("names").submit(self._name, batch))
-            elif self._helper and self._helper.has_room(HELPER_BATCHES + len(jobs) // BATCH):
+            elif self._helper and self._helper.has_room(HELPER_BATCHES + batches):
                 self._pending.append(self._helper.submit(batch))
             else:
                 self._pending.append(_done(self._name(batch)))
