@@ -232,3 +232,10 @@ def test_two_sensors_with_soft_edges_are_two_signals_of_ask(seed):
     records = mstff.scan(samples / 100, 250e3)
     assert [record.family for record in records] == ["ASK", "ASK"]
     assert [record.center_hz for record in records] == pytest.approx([20e3, 60e3], abs=2e3)
+
+
+@pytest.mark.parametrize(("sps", "offset"), [(5, 0.23), (6, 0.2)])
+def test_two_channels_that_send_the_same_bits_are_not_the_tones_of_one(sps, offset):
+    packet = fsk(29_000, sps, 0.5)
+    samples = scene(50_000, (packet, 11_000, -offset, 100), (packet, 11_000, offset, 90))
+    assert found(samples, 10e6)[:, 2] / 10e6 == pytest.approx([-offset, offset], abs=0.01)

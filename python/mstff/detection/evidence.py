@@ -28,6 +28,7 @@ from mstff.dsp.types import Flags, Integers, Reals
 Z_SCORE = 4.8  # standard errors, between neighbours
 FALSE_JOINS = 1e-5  # among all distant pairs, of which a crowded band has thousands
 TURN_CORRELATION = 0.55  # tones cancel at least this share of each other's variance
+MAX_SIMULTANEITY = 0.95  # of tones; lobes with more trade a sixth of their power at most
 ARTEFACT_POWER = 0.12  # an image, a harmonic or a sidelobe has less of its source's power
 FOLLOW_CORRELATION = 0.5
 SPUR_POWER, SPUR_CORRELATION = 0.01, 0.85  # a stronger lobe, far away, must follow more closely
@@ -109,12 +110,9 @@ def relate(lobes: Lobes, patches: Iterable[Patch], rate_hz: float, clipped: bool
         apart = gap + 1e-12 > LEAKAGE_BINS * patch.bin_width * (number > 0)
         sure &= apart | (level < 0)
         follows |= weaker & (sure & (level > needed) | tilted & apart & (tilt > needed))
-        same |= (
-            sure
-            & (level < -np.where(near, TURN_CORRELATION, PART_CORRELATION))
-            & ~weaker
-            & ~weaker.T
-        )
+        turns = sure & (level < -np.where(near, TURN_CORRELATION, PART_CORRELATION))
+        if (turns := turns & ~weaker & ~weaker.T).any():
+            same |= turns & (touching | (_simultaneity(levels) < MAX_SIMULTANEITY))
         same |= (
             sure & (touching | (2 * gap < width)) & (level > PART_CORRELATION) & ~weaker & ~weaker.T
         )
@@ -190,6 +188,12 @@ def _correlation(changes: Reals) -> Reals:
     changes = changes.clip(-limit, limit)
     changes /= np.linalg.norm(changes, axis=1, keepdims=True) + 1e-300
     return (changes @ changes.T).clip(-0.999, 0.999)
+
+
+def _simultaneity(levels: Reals) -> Reals:
+    """For each pair: 1 if their powers keep one ratio, and 0 if they are never on together."""
+    levels = levels / (np.linalg.norm(levels, axis=1, keepdims=True) + 1e-300)
+    return levels @ levels.T
 
 
 def _effective_frames(traces: Reals) -> Reals:
