@@ -12,7 +12,7 @@ from mstff.detection.box import Box, Piece
 from mstff.detection.bursts import Bursts
 from mstff.detection.candidates import Candidate, Reporter
 from mstff.detection.config import DetectorConfig
-from mstff.detection.full_band import NEGLIGIBLE, FullBandHypothesis
+from mstff.detection.full_band import NEGLIGIBLE, FullBandHypothesis, Signals
 from mstff.detection.known import Known
 from mstff.detection.spurs import is_receivers_own, tone_margin_db
 from mstff.detection.stream import Stream
@@ -53,13 +53,13 @@ class Search:
         self._tracker = Tracker(stream.grid.rate_hz, config.hang_s, numbers)
         self._reporter = Reporter(stream, keep_samples, every_snippet)
         self._full_band = FullBandHypothesis(stream, next(numbers), keep_samples)
-        self._ended: list[tuple[Box, float]] = []  # recent tracks, with their powers
+        self._ended: Signals = []  # recent tracks
         self._sources: list[Piece] = []  # whose by-products the steady search may find
 
     def step(self, peak: float, ending: bool) -> list[Candidate]:
         """Search the stream's new samples, whose largest part is `peak`."""
         stream, tracker, grid = self._stream, self._tracker, self._stream.grid
-        rows = stream.advance(peak)
+        is_first, rows = not stream.now, stream.advance(peak)
         if ending and not tracker.searched:
             stream.estimate_floor()
         spectrum = rows.sum(axis=0, dtype=float)
@@ -77,7 +77,13 @@ class Search:
         if ending or stream.now >= since + grid.span_len:
             return self._steady_step(ending)
         self._check_silent(spectrum / len(rows))
-        return self._report(self._expired(), final=True)
+        cell = self._full_band.report_cell(self._signals()) if is_first else []
+        return cell + self._report(self._expired(), final=True)
+
+    def _signals(self) -> Signals:
+        """Those that are on the air, or have just ended."""
+        tracked = [(track.box, _own_power(track.latest)) for track in self._tracker.tracks]
+        return self._ended + tracked + [(region, region.power) for region in self._bursts.open]
 
     def _add(self, piece: Piece, steady: bool) -> None:
         stream, tracker = self._stream, self._tracker
@@ -114,8 +120,7 @@ class Search:
         for piece in sorted(_outside(pieces, erased), key=lambda one: -one.energy):
             if not any(is_by_product(piece, one, stream.is_clipped(one)) for one in sources):
                 self._add(piece, steady=True)
-        signals = self._ended + [(track.box, _own_power(track.latest)) for track in tracker.tracks]
-        signals += [(region, region.power) for region in bursts.open]
+        signals = self._signals()
         self._reporter.crowd = max(sum(track.steady for track in tracker.tracks), 1)
         ended = list(tracker.tracks) if ending else self._expired()
         found = self._report(ended, final=True)

@@ -17,6 +17,7 @@ UNNAMED = Description(Verdict(UNKNOWN, FAMILIES[UNKNOWN], 0.0))
 VAGUE = (FAMILIES[UNKNOWN], FAMILIES[NOISE], "CARRIER")
 VAGUE_WEIGHT = 0.2  # a pause sounds like one of those, so they count for less
 FULL_BAND_CONFIDENCE = 0.8  # it is looked at every second, so it takes more certainty
+FULL_BAND_PERIOD_S = 1.0  # from one look to the next, though the first may be sooner
 MIN_CYCLES = 16  # duration times width
 MAX_OPINIONS = 8  # the latest, for each id
 
@@ -94,6 +95,8 @@ class Namer:
                 consensus(earlier),
                 where._replace(final=True, duration_s=where.duration_s / 1000),
             )
+            if self._filler and self._filler.track == where.track:
+                self._filler = self._filler._replace(final=True)
         elif self._keep_noise and opinion:
             sure = opinion.said.verdict.label == NOISE
             said, where = opinion.said if sure else UNNAMED, where._replace(final=True)
@@ -105,7 +108,10 @@ class Namer:
     def _filler_stop_s(self) -> float:
         """If it goes on, that is after its next piece."""
         filler = self._filler
-        return filler.start_s + filler.duration_s * (1 if filler.final else 2.5) if filler else 0.0
+        if not filler:
+            return 0.0
+        awaited_s = 0 if filler.final else 1.5 * max(filler.duration_s, FULL_BAND_PERIOD_S)
+        return filler.start_s + filler.duration_s + awaited_s
 
     def _is_texture(self, where: Detection, said: Description) -> bool:
         """Whether it is a pilot or a busy resource block of the OFDM signal that fills the band."""
