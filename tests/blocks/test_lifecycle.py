@@ -252,7 +252,9 @@ def test_a_data_set_stays_true_across_an_interruption(
     monkeypatch, tmp_path, interrupt, place, pause_s
 ):
     """GNU Radio empties its buffers then, so a run may be lost, but none is mislabelled."""
-    monkeypatch.setattr(ours.channel, "_faded", lambda _, samples: samples)  # which ripples GFSK
+    monkeypatch.setattr(
+        ours.channel, "_faded", lambda _, samples, label: samples
+    )  # it ripples GFSK
     gates = [blocks.copy(8), blocks.copy(8)]
     gates[place] = held = gate(limit=5 * RUN_LEN + 700)
     flowgraph, sink = data_set_chain(tmp_path / "a.h5", *gates, snrs_db=[50, 60])
@@ -273,10 +275,10 @@ def test_a_stop_does_not_break_the_flowgraph_within_a_block(monkeypatch, place, 
     chain = ours.transmitter(burst_len=RUN_LEN), ours.channel(run_len=RUN_LEN)
     usual, meeting = getattr(chain[place], step), threading.Barrier(2, timeout=DEADLINE_S)
 
-    def after_the_stop(argument):
+    def after_the_stop(*arguments):
         meeting.wait()
         meeting.wait()
-        return usual(argument)
+        return usual(*arguments)
 
     monkeypatch.setattr(chain[place], step, after_the_stop)
     (flowgraph := gr.top_block()).connect(*chain, blocks.null_sink(8))
