@@ -44,7 +44,7 @@ def down_convert(snippet: Snippet, width_error: float = 1.0, center_error: float
     size = scipy.fft.next_fast_len(max(count, WINDOW_LEN))
     spectrum = scipy.fft.fft(snippet.samples, size)
     first = math.floor(snippet.low * size)
-    band = spectrum.take(np.arange(first, max(int(snippet.high * size), first + 1)), mode="wrap")
+    band = _bins(spectrum, first, max(int(snippet.high * size), first + 1))
     power = (band.real**2 + band.imag**2).astype(float) / max(count, 1)
 
     if snippet.noise is None:
@@ -99,6 +99,14 @@ def distortion(samples: Samples) -> float:
     fundamental = 2 / np.pi**2 * (knee + np.sin(2 * knee) / 2) ** 2
     whole = (knee - np.sin(2 * knee) / 2) / np.pi + railed * np.sin(knee) ** 2
     return float(1 - fundamental / whole)
+
+
+def _bins(spectrum: Samples, first: int, stop: int) -> Samples:
+    """Consecutive bins, which may wrap around."""
+    if (count := stop - first) > (size := len(spectrum)):
+        return spectrum.take(np.arange(first, stop), mode="wrap")
+    head = spectrum[first % size :][:count]
+    return head if len(head) == count else np.concatenate([head, spectrum[: count - len(head)]])
 
 
 def _grouped(values: Reals, group: int) -> Reals:
@@ -157,12 +165,15 @@ def _extract(
     """The band around a bin as samples, and the power that unit white noise would have there."""
     size = len(spectrum)
     reach = int(STOPBAND * view)
-    offsets = np.arange(-min(reach, size // 2), min(reach, (size - 1) // 2) + 1)
+    below, above = min(reach, size // 2), min(reach, (size - 1) // 2) + 1
+    offsets = np.arange(-below, above)
     slope = np.minimum((STOPBAND * view - np.abs(offsets)) / ((STOPBAND - PASSBAND) * view), 1)
     taper = np.sin(np.pi / 2 * slope.astype(np.float32)) ** 2
     narrow = np.zeros(scipy.fft.next_fast_len(int(oversampling * view) + 1), np.complex64)
-    narrow[offsets] = spectrum.take(middle + offsets, mode="wrap") * taper
-    samples = scipy.fft.ifft(narrow, norm="forward", overwrite_x=True) / np.float32(size)
+    band = _bins(spectrum, middle - below, middle + above) * taper
+    narrow[len(narrow) - below :], narrow[:above] = band[:below], band[below:]
+    samples = scipy.fft.ifft(narrow, norm="forward", overwrite_x=True)
+    samples *= np.float32(1) / np.float32(size)
     return samples, float(taper @ taper) / size
 
 
@@ -173,6 +184,8 @@ def _emptiest(sums: Reals) -> int:
 
 def _empty_ends(samples: Samples, noise: float, head: int, tail: int) -> tuple[int, int]:
     """How many of the first `head` and last `tail` samples hold noise alone, by CUSUM."""
+    if not (head or tail):
+        return 0, 0
     power = samples.real**2 + samples.imag**2
     evidence = power - (noise + 0.3 * max(float(power.sum()) / len(power) - noise, 0))
     head, tail = (_emptiest(end.cumsum()) for end in (evidence[:head], evidence[::-1][:tail]))
