@@ -15,6 +15,7 @@ from waiting import DEADLINE_S, until
 
 import mstff.blocks as ours
 from mstff.blocks.runtime.base import Guarded, _alive
+from mstff.dsp import fft
 from mstff.formats import datasets
 from mstff.records import Record
 
@@ -117,6 +118,16 @@ def test_neither_cutting_nor_gain_matters(chain, seed, gain):
     result = chain[0](flowgraph, dribble(SAMPLES * np.float32(gain), seed))
     finish(flowgraph)
     assert_same(result(), chain[1])
+
+
+def test_ffts_are_not_planned_again_for_each_call_of_work(monkeypatch):
+    """A scheduler's thread loses its locals after each call, and only one thread may plan."""
+    planned, plan = [], fft.BatchFft
+    monkeypatch.setattr(fft, "BatchFft", lambda *shape: planned.append(shape) or plan(*shape))
+    flowgraph = gr.top_block()
+    flowgraph.connect(dribble(SAMPLES), ours.waterfall(RATE))
+    finish(flowgraph)
+    assert len(planned) == len(set(planned))
 
 
 @pytest.mark.parametrize("interrupt", [lock_and_unlock, stop_and_restart])
@@ -241,7 +252,9 @@ def test_a_data_set_stays_true_across_an_interruption(
     monkeypatch, tmp_path, interrupt, place, pause_s
 ):
     """GNU Radio empties its buffers then, so a run may be lost, but none is mislabelled."""
-    monkeypatch.setattr(ours.channel, "_faded", lambda _, samples: samples)  # which ripples GFSK
+    monkeypatch.setattr(
+        ours.channel, "_faded", lambda _, samples, label: samples
+    )  # it ripples GFSK
     gates = [blocks.copy(8), blocks.copy(8)]
     gates[place] = held = gate(limit=5 * RUN_LEN + 700)
     flowgraph, sink = data_set_chain(tmp_path / "a.h5", *gates, snrs_db=[50, 60])
@@ -262,10 +275,10 @@ def test_a_stop_does_not_break_the_flowgraph_within_a_block(monkeypatch, place, 
     chain = ours.transmitter(burst_len=RUN_LEN), ours.channel(run_len=RUN_LEN)
     usual, meeting = getattr(chain[place], step), threading.Barrier(2, timeout=DEADLINE_S)
 
-    def after_the_stop(argument):
+    def after_the_stop(*arguments):
         meeting.wait()
         meeting.wait()
-        return usual(argument)
+        return usual(*arguments)
 
     monkeypatch.setattr(chain[place], step, after_the_stop)
     (flowgraph := gr.top_block()).connect(*chain, blocks.null_sink(8))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from mstff.detection.box import Box, Piece
 from mstff.detection.bursts import Bursts
 from mstff.detection.candidates import Candidate, Reporter
 from mstff.detection.config import DetectorConfig
-from mstff.detection.full_band import NEGLIGIBLE, FullBandHypothesis
+from mstff.detection.full_band import NEGLIGIBLE, FullBandHypothesis, Signals
 from mstff.detection.known import Known
 from mstff.detection.spurs import is_receivers_own, tone_margin_db
 from mstff.detection.stream import Stream
@@ -29,6 +30,15 @@ def _own_power(piece: Piece) -> float:
     return 0.0 if piece.suspect or (piece.snr < DISTINCT_SNR and piece.width < 0.3) else piece.power
 
 
+def _outside(pieces: list[Piece], boxes: list[Box]) -> list[Piece]:
+    """The pieces that lie within none of the boxes."""
+    table = np.array([(box.start, box.stop, box.low, box.high) for box in boxes]).reshape(-1, 4)
+    own = np.array([(one.start + one.slack, one.stop - one.slack, one.center) for one in pieces])
+    (start, stop, low, high), (first, last, center) = table.T, own.reshape(-1, 3).T[:, :, None]
+    within = (start <= first) & (last <= stop) & (low <= center) & (center <= high)
+    return list(compress(pieces, ~within.any(axis=1)))
+
+
 class Search:
     def __init__(
         self,
@@ -43,13 +53,13 @@ class Search:
         self._tracker = Tracker(stream.grid.rate_hz, config.hang_s, numbers)
         self._reporter = Reporter(stream, keep_samples, every_snippet)
         self._full_band = FullBandHypothesis(stream, next(numbers), keep_samples)
-        self._ended: list[tuple[Box, float]] = []  # recent tracks, with their powers
+        self._ended: Signals = []  # recent tracks
         self._sources: list[Piece] = []  # whose by-products the steady search may find
 
     def step(self, peak: float, ending: bool) -> list[Candidate]:
         """Search the stream's new samples, whose largest part is `peak`."""
         stream, tracker, grid = self._stream, self._tracker, self._stream.grid
-        rows = stream.advance(peak)
+        is_first, rows = not stream.now, stream.advance(peak)
         if ending and not tracker.searched:
             stream.estimate_floor()
         spectrum = rows.sum(axis=0, dtype=float)
@@ -67,11 +77,18 @@ class Search:
         if ending or stream.now >= since + grid.span_len:
             return self._steady_step(ending)
         self._check_silent(spectrum / len(rows))
-        return self._report(self._expired(), final=True)
+        cell = self._full_band.report_cell(self._signals()) if is_first else []
+        return cell + self._report(self._expired(), final=True)
+
+    def _signals(self) -> Signals:
+        """Those that are on the air, or have just ended."""
+        tracked = [(track.box, _own_power(track.latest)) for track in self._tracker.tracks]
+        return self._ended + tracked + [(region, region.power) for region in self._bursts.open]
 
     def _add(self, piece: Piece, steady: bool) -> None:
         stream, tracker = self._stream, self._tracker
-        new = steady and not any(track.steady for track in tracker.overlapping(piece))
+        near = tracker.overlapping(piece)
+        new = steady and not any(track.steady for track in near)
         margin_db = tone_margin_db(piece, stream.grid.rate_hz) if new else 0
         if piece.snr < 10 ** ((self._config.threshold_db + margin_db) / 10):
             return
@@ -83,7 +100,7 @@ class Search:
         steady &= (
             not brief or piece.stop >= stream.now - piece.slack or tracker.is_conversational(piece)
         )
-        tracker.add(piece, 0j if carrier and not piece.keyed else stream.dc_offset, steady)
+        tracker.add(piece, near, 0j if carrier and not piece.keyed else stream.dc_offset, steady)
 
     def _steady_step(self, ending: bool) -> list[Candidate]:
         stream, tracker, bursts, grid = self._stream, self._tracker, self._bursts, self._stream.grid
@@ -98,19 +115,12 @@ class Search:
         sources = sorted(self._sources, key=lambda one: -one.energy)[:MAX_SOURCES]
         sources = [replace(one, start=max(one.start, window.start)) for one in sources]
         self._sources = [one for one in self._sources if one.stop > young]
-        start, stop, low, high = (
-            np.array([(b.start, b.stop, b.low, b.high) for b in erased]).reshape(-1, 4).T
-        )
         tracker.searched = stream.now
         tracker.split(pieces)
-        for piece in sorted(pieces, key=lambda one: -one.energy):
-            within = (start - piece.slack <= piece.start) & (piece.stop <= stop + piece.slack)
-            if (within & (low <= piece.center) & (piece.center <= high)).any():
-                continue
+        for piece in sorted(_outside(pieces, erased), key=lambda one: -one.energy):
             if not any(is_by_product(piece, one, stream.is_clipped(one)) for one in sources):
                 self._add(piece, steady=True)
-        signals = self._ended + [(track.box, _own_power(track.latest)) for track in tracker.tracks]
-        signals += [(region, region.power) for region in bursts.open]
+        signals = self._signals()
         self._reporter.crowd = max(sum(track.steady for track in tracker.tracks), 1)
         ended = list(tracker.tracks) if ending else self._expired()
         found = self._report(ended, final=True)
@@ -174,10 +184,8 @@ class Search:
         pending = self._bursts.open + self._bursts.deferred
         for track in tracker.tracks:
             searched = max(tracker.searched, track.searched) if track.steady else self._stream.now
-            if (
-                track.box.stop > searched
-                or tracker.deadline(track) + track.latest.slack >= searched
-            ):
+            searched -= track.latest.slack
+            if track.box.stop >= searched or tracker.deadline(track) >= searched:
                 continue
             limit, center = (
                 tracker.deadline(track)
