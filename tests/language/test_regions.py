@@ -8,7 +8,6 @@ from signals import noise, qpsk, scene, tone
 from mstff.dsp.cell_map import CHANNELS, COLUMNS, PARTS, ROWS, cell_map
 from mstff.inference.observation import Observation
 from mstff.inference.tuning import Tuning
-from mstff.language.boxes import SIDE
 from mstff.models.language import regions
 from mstff.models.language.regions import Cells, Region, RegionEncoder
 from mstff.train.process_group import ProcessGroup
@@ -50,10 +49,11 @@ def test_a_regions_tokens_hold_its_edges_as_the_answer_writes_them():
     region = Region(np.array([0.125, 0.3, 0.5, 0.42]), np.zeros(3), 0.9)
     tokens = regions.tokens_of(region, 0, np.zeros(5))
     assert tokens.shape == (regions.ROLES, regions.token_width(3, 5))
-    cos, sin = np.split(
-        tokens[1:, -regions.ROLES - 2 * len(regions.PERIODS) : -regions.ROLES], 2, 1
-    )
-    assert np.arctan2(sin, cos)[:, 0] / np.pi * SIDE == pytest.approx([125, 580, 500, 700], abs=0.1)
+    assert regions.spelling(region) == "[125,580,500,700"
+    codes = tokens[1:, : -regions.ROLES - regions.MAX_REGIONS][:, -2 * len(regions.PERIODS) :]
+    cos, sin = np.split(codes.reshape(4, 4, -1)[:, 1:], 2, axis=-1)
+    digits = (np.arctan2(sin, cos)[..., 0] / (2 * np.pi) % 1 * 10).astype(int)
+    assert (digits @ [100, 10, 1]).tolist() == [125, 580, 500, 700]
 
 
 def test_a_region_is_cut_out_without_its_neighbour():

@@ -18,6 +18,7 @@ from mstff.language.boxes import Frame, View
 from mstff.language.words import has_number
 from mstff.models.language.backbones import Piece
 from mstff.models.language.network import Prompt, SignalLanguageModel
+from mstff.models.language.regions import Region
 from mstff.simulation.processes import shared
 
 Key = tuple[str, View]  # a recording, and how it is seen
@@ -34,6 +35,7 @@ class ItemPrompts:
         self._encoded = lru_cache(0 if network.config.tune_batok else cached)(self._encode)
         self._frames: dict[str, Frame] = {}
         self._kept: dict[Key, Tensor] = {}
+        self.regions: dict[Key, list[Region]] = {}  # behind the kept tokens of each cell map
 
     def _observation(self, recording: str) -> Observation:
         return Observation.read(self._folder / recording)
@@ -71,10 +73,8 @@ class ItemPrompts:
             return
         batches = [keys[k : k + BATCH] for k in range(0, len(keys), BATCH)]
         found = [network.regions.regions([views[key] for key in batch]) for batch in batches]
-        jobs = [
-            (self._folder / key[0], [region.edges for region in band])
-            for key, band in zip(keys, chain(*found), strict=True)
-        ]
+        self.regions.update(zip(keys, chain(*found), strict=True))
+        jobs = [(self._folder / key[0], [one.edges for one in self.regions[key]]) for key in keys]
         signals = shared(_cut_out, jobs, "recording")
         for batch, bands in zip(batches, found, strict=True):
             tokens = network.encode_regions(bands, list(islice(signals, len(batch))))

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mstff.errors import InputError, check_choice
@@ -21,6 +20,7 @@ from mstff.models import networks
 from mstff.models.file import Card, Model
 from mstff.models.language import adapter
 from mstff.models.language.network import Config, Prompt
+from mstff.train import alignment
 from mstff.train.loop import VALIDATION, fit, settings_of
 from mstff.train.process_group import ProcessGroup
 from mstff.train.recipe import Recipe
@@ -177,32 +177,15 @@ class LanguageTask:
         return task if task.recipe.rounds and task._pools["training"] else None
 
     def align(self) -> None:
-        """Start the projector off: a signal's tokens should be near the embedding of its name.
-
-        This needs no pass through the language model, so it takes seconds.
-        """
-        items = [one.item for one, _ in self._pools["training"] if one.subject == "recognition"]
-        if not items or self.card.config["tune_batok"] or self._syllabus.modality == "image":
+        """Start the projectors off near the embeddings of signals' names, and of regions' edges."""
+        if self.network.config.tune_batok or self._syllabus.modality == "image":
             return
-        backbone, projector, items = (
-            self.network.backbone,
-            self.network.projector,
-            items[:MAX_ALIGNED],
-        )
-        tokens = [self._prompts.tokens(item) for item in items]
-        tokens = [row[torch.linspace(0, len(row) - 1, 16).long()] for row in tokens]
-        names = [boxes.wanted(item.job, item.answer).labels[0] for item in items]
-        signals = torch.stack(tokens)
-        targets = torch.stack([backbone.embed(backbone.ids(name)).mean(0) for name in names])
-        optimiser = torch.optim.AdamW(projector.parameters(), 2e-3, weight_decay=0.1)
+        items = [one.item for one, _ in self._pools["training"] if one.item.modality != "image"]
+        named = [item for item in items if item.job == "recognition"][:MAX_ALIGNED]
+        bands = [item for item in items if item.job == "detection" and self.network.regions]
         steps = self._syllabus.aligning_steps
-        for step in range(steps):
-            rows = torch.randint(len(items), (32,))
-            projected = projector(signals[rows])
-            optimiser.param_groups[0]["lr"] = 2e-3 * (1 - step / steps)
-            optimiser.zero_grad()
-            F.mse_loss(projected, targets[rows, None].expand_as(projected)).backward()
-            optimiser.step()
+        alignment.to_names(self.network, self._prompts, named, steps)
+        alignment.to_edges(self.network, self._prompts, bands[:MAX_ALIGNED], steps)
 
 
 def _batok_of(model: Model) -> tuple[dict[str, Any], dict[str, Tensor]]:

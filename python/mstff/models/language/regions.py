@@ -13,10 +13,11 @@ from typing import NamedTuple
 import numpy as np
 import torch
 import torch.nn.functional as F
+from scipy.linalg import block_diag
 from torch import Tensor, nn
 
 from mstff.dsp.cell_map import CHANNELS, COLUMNS, ROWS
-from mstff.dsp.types import Reals
+from mstff.dsp.types import Integers, Reals
 
 DILATIONS = ((1, 1), (2, 2), (4, 4), (8, 8), (1, 1), (3, 2), (6, 4), (1, 8), (2, 2), (1, 1))
 """In rows and columns. Together they reach across all of the time, and nearly half of the band."""
@@ -25,9 +26,12 @@ USUAL_LOG_HALVES = (-2.0, -4.0)  # of half a signal's duration and width, where 
 MAX_REGIONS = 8
 MIN_PROBABILITY = 0.5  # that a region's best cell is a signal's centre
 POOLED_CELLS = 512  # the likeliest; a signal's centre has a few dozen
-ROLES = 5  # a token for the class, and one for each edge
-PERIODS = (2, 1, 0.5, 0.2, 0.1, 0.05, 0.02, 0.01)  # of an edge's position code: a decimal's digits
-FEATURE_SCALE = 0.25  # so that the many features do not drown that code
+SCALES = 3
+"""An edge has a token at each, ten times as fine as the last. From one token for all of them, a
+short training teaches the language model only the coarsest."""
+ROLES = 1 + 4 * (1 + SCALES)  # a token for the signal, and for each edge a mark and its scales
+PERIODS = (1, 0.5, 0.2, 0.1, 0.05, 0.01)  # of a token's position code, as shares of its scale
+FEATURE_SCALE = 0.25  # so that the many features do not drown the class
 
 
 class Cells(NamedTuple):
@@ -110,18 +114,29 @@ def _pooled(chances: Reals, values: Reals) -> list[Region]:
 
 def token_width(features: int, summary: int) -> int:
     """The width of `tokens_of`'s rows, for features and summaries of these widths."""
-    return features + summary + 7 + MAX_REGIONS + 2 * len(PERIODS) + ROLES
+    return features + summary + 7 + 2 * len(PERIODS) + ROLES + MAX_REGIONS
 
 
 def tokens_of(region: Region, rank: int, summary: Reals) -> Reals:
-    """(ROLES, token_width), for a region of this `rank` in time, and BATok's `summary` of it.
-
-    Edges come in the paper's order, with frequency counted from the top.
-    """
-    start, low, stop, high = region.edges
-    sizes = np.log10(np.maximum([stop - start, high - low], 1e-3)) + 1
-    place = [4 * region.edges - 2, sizes, [region.probability], 2 * np.eye(MAX_REGIONS)[rank]]
+    """(ROLES, token_width), for a region of this `rank` in time, and BATok's `summary` of it."""
+    sizes = np.log10(np.maximum(region.edges[2:] - region.edges[:2], 1e-3)) + 1
+    place = [4 * region.edges - 2, sizes, [region.probability]]
     whole = np.concatenate([FEATURE_SCALE * region.features, summary, *place])
-    angles = 2 * np.pi * np.round([[start], [1 - high], [stop], [1 - low]], 3) / PERIODS
-    codes = np.pad(np.hstack([np.cos(angles), np.sin(angles)]), [(1, 0), (0, 0)])
-    return np.hstack([np.tile(whole, (ROLES, 1)), codes, 2 * np.eye(ROLES)]).astype(np.float32)
+    scaled = (_units(region)[:, None] + 0.5) / 10.0 ** np.arange(SCALES, 0, -1)
+    angles = 2 * np.pi * scaled[..., None] / PERIODS
+    codes = np.pad(np.dstack([np.cos(angles), np.sin(angles)]), [(0, 0), (1, 0), (0, 0)])
+    ranks = np.eye(MAX_REGIONS)[[rank] * ROLES]
+    parts = block_diag(whole, codes.reshape(ROLES - 1, -1)), np.eye(ROLES), ranks
+    return np.hstack(parts).astype(np.float32)
+
+
+def spelling(region: Region) -> str:
+    """A character for each token but the first, to whose embedding the projector is first fitted."""
+    return "[" + ",".join(f"{units:0{SCALES}}" for units in _units(region))
+
+
+def _units(region: Region) -> Integers:
+    """Edges in the paper's order and units, with frequency counted from the top."""
+    start, low, stop, high = region.edges
+    units = np.round(np.array([start, 1 - high, stop, 1 - low]) * 10**SCALES)
+    return units.clip(0, 10**SCALES - 1).astype(int)
