@@ -131,7 +131,7 @@ def tokens_of(region: Region, rank: int, summary: Reals) -> Reals:
 
 
 def spelling(region: Region) -> str:
-    """A character for each token but the first, to whose embedding the projector is first fitted."""
+    """For each token but the first, the character to whose embedding it is first fitted."""
     return "[" + ",".join(f"{units:0{SCALES}}" for units in _units(region))
 
 
