@@ -13,6 +13,7 @@ MIN_RESEMBLANCE = 0.75
 """An outlier is given a family that has this share of the known classes' probability. It is over a
 half, since an outlier of no family leans to one by chance."""
 EVEN_ODDS = 0.5
+OUTLIER_ODDS = 0.25  # on the air, against in training: one signal in ten, and not three
 TINY = 1e-30  # keeps a row of zeros from being divided by zero
 
 
@@ -30,9 +31,9 @@ def calibrated(logits: Reals, samples: int | np.ndarray, calibration: Calibratio
     return logits / np.reshape(temperature, (-1, 1)).astype(np.float32)
 
 
-def outlier_share(class_p: Reals, outlier_p: Reals) -> Reals:
-    """The probability of an outlier, given that a signal is either one or of this class."""
-    return outlier_p / (outlier_p + class_p + TINY)
+def share_of(part_p: Reals, rest_p: Reals) -> Reals:
+    """The probability of one thing, given that a signal is either that or one of the rest."""
+    return part_p / (part_p + rest_p + TINY)
 
 
 def decide(
@@ -53,9 +54,15 @@ def decide(
     if calibration.outlier_threshold is not None:
         # Noise that is withheld would be reported as a signal, and no outlier is a kind of noise.
         is_noise = np.array(families) == FAMILIES[NOISE]
-        doubt = outlier_share(class_p, probabilities[:, ~is_known].sum(axis=1))
+        outlier_p, others_p = (
+            probabilities[:, ~is_known].sum(axis=1),
+            by_class.sum(axis=1) - class_p,
+        )
         says_noise = members[best][:, is_noise].any(axis=1)
-        likely &= doubt <= np.where(says_noise, EVEN_ODDS, calibration.outlier_threshold)
+        most_doubt = np.where(says_noise, EVEN_ODDS, calibration.outlier_threshold)
+        likely = share_of(class_p, others_p) >= calibration.class_threshold
+        likely &= share_of(outlier_p, class_p) <= most_doubt
+        class_p = share_of(class_p, others_p + OUTLIER_ODDS * outlier_p)
         resemblance = by_family / (by_family.sum(axis=1, keepdims=True) + TINY)
         by_family = np.where((resemblance >= MIN_RESEMBLANCE) & ~is_noise, resemblance, by_family)
     family_p = by_family.max(axis=1).clip(0, 1)

@@ -98,6 +98,11 @@ class Asker:
         half_hz = tuning.rate_hz / 2
         band_hz = tuning.center_hz - half_hz, tuning.center_hz + half_hz
         job = request_of(words, Scene([], band_hz, (0, 1))).job
+        if job == "grounding" and self._adapter == ADAPTER:
+            raise InputError(
+                f"cannot answer the direct way: {ADAPTER} picks the wrong signals in a search, so "
+                "ask the measured way, or ask it to list all signals"
+            )
         records = self.direct.records(question, job, stream, tuning)
         return Answer(
             job, None, records, sentence(Request(job), records, Scene(records, band_hz, (0, 1)))

@@ -42,7 +42,8 @@ class Calibration:
     family_threshold: Probability = 0.55
     outlier_threshold: Probability | None = None
     """A class is withheld if `unknown` has more than this share of their joint probability. A
-    model that has this threshold was also taught the families of outliers."""
+    model that has this threshold was also taught the families of outliers, and its class threshold
+    is a share of the known classes' probability."""
 
 
 @dataclass(frozen=True)

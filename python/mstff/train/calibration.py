@@ -8,7 +8,7 @@ from scipy import optimize, special
 
 from mstff.classes import NOISE, UNKNOWN
 from mstff.classification.classifier import Scorer
-from mstff.classification.decision import calibrated, outlier_share
+from mstff.classification.decision import calibrated, share_of
 from mstff.dsp.types import Reals
 from mstff.dsp.windows import WINDOW_LEN, loud_windows
 from mstff.models.file import Calibration, Model
@@ -17,10 +17,12 @@ from mstff.simulation.examples import Example
 THRESHOLD = 0.5  # a class or a family is given when it is more likely than not
 MAX_WITHHELD = 0.025  # of the right classes; thousands of examples fix it to within about 0.003
 MIN_SNR_DB = 10  # of the signals for which that holds
-CLASS_THRESHOLDS = (0.5, 0.45, 0.4, 0.35, 0.3, 0.25, 0.2, 0.15)
-"""The highest one that leaves enough of the allowance to the outlier threshold is taken."""
-MAX_WITHHELD_AS_UNLIKELY = 0.4 * MAX_WITHHELD
-MIN_OUTLIER_THRESHOLD = 0.02  # label smoothing alone gives `unknown` a share of nearly 0.001
+CLASS_THRESHOLD = 0.35
+"""Of the known classes' probability. A lower one guesses at faint signals, and a higher one leaves
+little of the allowance to outliers."""
+OUTLIER_THRESHOLDS = (0.02, 0.8)
+"""Label smoothing alone gives `unknown` nearly 0.001. A weak model overspends its allowance,
+and does not name what is four times as likely an outlier."""
 
 
 def calibrate(model: Model, examples: Sequence[Example]) -> Model:
@@ -71,19 +73,9 @@ def with_thresholds(
     if not any(right):
         return replace(calibration, outlier_threshold=THRESHOLD)
     class_p = by_class.max(axis=1)[right]
-    doubt = outlier_share(class_p, outlier_p[right])
-    # What would be withheld as an outlier at even odds is not the class threshold's doing.
-    class_threshold = next(
-        (
-            threshold
-            for threshold in CLASS_THRESHOLDS
-            if np.mean((class_p < threshold) & (doubt <= THRESHOLD)) <= MAX_WITHHELD_AS_UNLIKELY
-            and np.mean(class_p < threshold) < MAX_WITHHELD
-        ),
-        CLASS_THRESHOLDS[-1],
-    )
-    doubt[class_p < class_threshold] = 1
-    threshold = max(float(np.quantile(doubt, 1 - MAX_WITHHELD)), MIN_OUTLIER_THRESHOLD)
+    doubt = share_of(outlier_p[right], class_p)
+    doubt[share_of(class_p, by_class.sum(axis=1)[right] - class_p) < CLASS_THRESHOLD] = 1
+    threshold = np.clip(np.quantile(doubt, 1 - MAX_WITHHELD), *OUTLIER_THRESHOLDS)
     return replace(
-        calibration, class_threshold=class_threshold, outlier_threshold=round(threshold, 4)
+        calibration, class_threshold=CLASS_THRESHOLD, outlier_threshold=round(float(threshold), 4)
     )
