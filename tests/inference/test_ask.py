@@ -92,13 +92,13 @@ def test_the_shipped_adapter_is_never_asked_to_search(asker):
         asker.ask("Find the widest signal.", [three_bursts()], TUNING, "direct")
 
 
-def test_the_shipped_adapter_writes_each_signals_box(asker, backbone):
+def test_the_shipped_adapter_writes_each_signals_box_and_no_name(asker, backbone):
     samples = scene(100_000, (qpsk(40_000), 10_000, 0.2, 3), (qpsk(30_000, 8), 60_000, -0.25, 4))
     records = asker.ask("List all signals.", [samples], TUNING, "direct").records
     times, bands = ([one[k : k + 2] for one in records] for k in (2, 4))
     np.testing.assert_allclose(times, [(0.01, 0.04), (0.06, 0.03)], atol=0.004)
     np.testing.assert_allclose(bands, [(433.2e6, 73e3), (432.75e6, 146e3)], atol=20e3)
-    assert [one.family for one in records] == ["PSK", "PSK"]
+    assert [one.family for one in records] == ["UNKNOWN", "UNKNOWN"]
 
 
 def test_a_prompt_scans_once_and_goes_on_after_a_refusal(mstff, capture, monkeypatch):
@@ -126,6 +126,7 @@ def test_boxes_that_the_model_writes_come_in_seconds_and_hertz(asker, backbone, 
         [Reply("<b>", 0)],
     ]
     monkeypatch.setattr(asker.direct, "write", lambda *_: replies.pop(0))
+    monkeypatch.setattr(asking, "ADAPTER", "another")
     fsk, other = asker.ask("List all signals.", [three_bursts()], TUNING, "direct").records
     assert fsk[2:6] == pytest.approx((0.252, 0.036, 432.75e6, 8e4), abs=1e-3)
     assert (fsk.snr_db, fsk.family) == (pytest.approx(22.85, abs=1.5), "FSK")

@@ -104,6 +104,8 @@ class Asker:
                 "ask the measured way, or ask it to list all signals"
             )
         records = self.direct.records(question, job, stream, tuning)
+        if job == "detection" and self._adapter == ADAPTER:  # half of its names in a list are wrong
+            records = [one._replace(label=UNKNOWN, family=FAMILIES[UNKNOWN]) for one in records]
         return Answer(
             job, None, records, sentence(Request(job), records, Scene(records, band_hz, (0, 1)))
         )
