@@ -115,3 +115,10 @@ def test_a_fault_in_a_catalogue_is_named(tmp_path, old, new, words):
     (own := tmp_path / "own.toml").write_text(OWN.replace(old, new))
     with pytest.raises(InputError, match=words):
         catalogue.load(own)
+
+
+@pytest.mark.parametrize(("tone_db", "label"), [(40, "CARRIER"), (5, "noise")])
+def test_a_clean_tone_is_no_noise_but_a_spur_in_noise_is(tone_db, label):
+    samples = noise(600) + 10 ** (tone_db / 20) * np.exp(0.01j * np.arange(600))
+    verdict = Verdict("noise", "NOISE", 0.7)
+    assert describe(samples.astype(np.complex64), 3e4, 1e4, 40, verdict).verdict.label == label

@@ -74,4 +74,4 @@ def test_air_batok_says_unknown_to_modulations_that_it_never_saw():
     source, classifier = unseen_bank(4, 8192, seed=77), SignalClassifier("air-batok")
     examples = draw_examples(source, source.labels, 200, np.random.default_rng(77))
     said = [classifier(one.samples).label for one in examples if one.band_snr_db >= 10]
-    assert said.count("unknown") / len(said) > 0.42  # 0.53, less three standard errors
+    assert said.count("unknown") / len(said) > 0.71  # 0.81, less three standard errors

@@ -19,6 +19,7 @@ LINEAR_RIPPLE = 0.09  # shaped PSK has more, at any SNR
 GAUSSIAN_RIPPLE = 0.75  # noise has 1, and shaped 16QAM 0.5
 SURE = 0.9  # the network's confidence
 MIN_COHERENCE = 5.0  # samples of correlation: whatever fills its width has 2
+MIN_TONE_COHERENCE = 30.0  # likewise; a modulation in a view ten times too wide has less
 MIN_KEYED_PULSES = 16  # in a line code, to overrule the network
 MAX_PULSE_SYMBOLS = 4.0  # a pulse that holds more symbols is a packet
 TONE_LABELS = {2: "2FSK", 4: "4FSK", 8: "MFSK"}
@@ -110,6 +111,13 @@ def _keyed_carrier(signal: Signal) -> Finding | None:
     """OFDM comes in pulses too, but unlike a carrier it is unlike itself a few samples later."""
     coherent = correlation_len(loudest(signal.probe.samples, MAX_LEN)) > MIN_COHERENCE
     return _keyed(signal) if coherent else None
+
+
+def _bare_carrier(signal: Signal) -> Finding | None:
+    """The network learnt that a receiver's spurs are noise, and may take a clean tone for one."""
+    samples = loudest(signal.probe.samples, MAX_LEN)
+    is_tone = _ripple(signal) < LINEAR_RIPPLE and correlation_len(samples) > MIN_TONE_COHERENCE
+    return Finding("CARRIER", settled=True) if is_tone else None
 
 
 def _slow_pulses(signal: Signal) -> Finding | None:
@@ -222,6 +230,6 @@ TESTS: dict[str, tuple[Callable[[Signal], Finding | None], ...]] = {
     "OFDM": (_ofdm, _keyed_carrier, _single_carrier),
     "CHIRP": (_chirp,),
     "CARRIER": (),
-    "NOISE": (_ofdm_after_all, _single_carrier),
+    "NOISE": (_bare_carrier, _ofdm_after_all, _single_carrier),
     "UNKNOWN": (_keyed, _steady_fsk, _chirp, _ofdm_after_all, _single_carrier, _residual_carrier),
 }
