@@ -122,3 +122,12 @@ def test_a_clean_tone_is_no_noise_but_a_spur_in_noise_is(tone_db, label):
     samples = noise(600) + 10 ** (tone_db / 20) * np.exp(0.01j * np.arange(600))
     verdict = Verdict("noise", "NOISE", 0.7)
     assert describe(samples.astype(np.complex64), 3e4, 1e4, 40, verdict).verdict.label == label
+
+
+@pytest.mark.parametrize(("pitch_hz", "family"), [(900, "FM"), (60, "UNKNOWN")])
+def test_an_unknown_swing_at_the_pitch_of_a_voice_is_fm(pitch_hz, family):
+    samples = np.exp(2400j / pitch_hz * np.sin(2 * np.pi * pitch_hz / 2e4 * np.arange(12_000)))
+    verdict = Verdict("unknown", "UNKNOWN", 0.9)
+    assert (
+        describe(samples + 0.02 * noise(12_000), 2e4, 6.6e3, 30, verdict).verdict.family == family
+    )

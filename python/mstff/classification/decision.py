@@ -12,6 +12,7 @@ from mstff.models.file import Calibration
 MIN_RESEMBLANCE = 0.75
 """An outlier is given a family that has this share of the known classes' probability. It is over a
 half, since an outlier of no family leans to one by chance."""
+NEAR_MISS_SHARE = 0.7  # of the synthetic outliers that so resemble a family, those that are of it
 EVEN_ODDS = 0.5
 OUTLIER_ODDS = 0.25  # on the air, against in training: one signal in ten, and not three
 TINY = 1e-30  # keeps a row of zeros from being divided by zero
@@ -64,7 +65,8 @@ def decide(
         likely &= share_of(outlier_p, class_p) <= most_doubt
         class_p = share_of(class_p, others_p + OUTLIER_ODDS * outlier_p)
         resemblance = by_family / (by_family.sum(axis=1, keepdims=True) + TINY)
-        by_family = np.where((resemblance >= MIN_RESEMBLANCE) & ~is_noise, resemblance, by_family)
+        near = (resemblance >= MIN_RESEMBLANCE) & ~is_noise
+        by_family = by_family + near * NEAR_MISS_SHARE * resemblance * outlier_p[:, None]
     family_p = by_family.max(axis=1).clip(0, 1)
     sure = [likely, family_p >= calibration.family_threshold]
     answers = [*classes.items(), *((UNKNOWN, name) for name in [*families, FAMILIES[UNKNOWN]])]

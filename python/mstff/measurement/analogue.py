@@ -1,6 +1,7 @@
 """The depth of AM, and the deviation, sub-audible tone and stereo pilot of FM."""
 
 import numpy as np
+from scipy.fft import rfft, rfftfreq
 
 from mstff.dsp.types import Reals, Samples
 from mstff.measurement.lines import Periodogram
@@ -9,6 +10,7 @@ from mstff.measurement.series import TINY, block_means, discriminator, loudest, 
 MIN_LEN, PEAK_LEN, MAX_LEN = 256, 8192, 1 << 16  # samples
 PEAK = 0.995  # the quantile that stands for a peak, which noise would exaggerate
 MAX_RIPPLE = 0.1  # variance of the power over its mean squared: FM at an SNR of 13 dB
+VOICE_HZ, MIN_VOICED = (250.0, 3400.0), 0.9  # of the power; random data have more below that band
 MIN_CARRIER = 0.5  # of the power, in the envelope's mean: less is a sideband or noise
 CARRIER_LEN = 65  # samples, over which the carrier's phase is averaged
 MIN_SWING = 4.0  # of the envelope, over that of noise, which then adds a tenth at most
@@ -55,6 +57,15 @@ def fm_deviation(samples: Samples, rate_hz: float) -> float | None:
     if len(samples) < MIN_LEN or ripple(samples, rate_hz) > MAX_RIPPLE:
         return None
     return _swing(smoothed(discriminator(samples), 2)) * rate_hz / (2 * np.pi)
+
+
+def carries_sound(samples: Samples, rate_hz: float) -> bool:
+    """Whether the envelope is steady, and the frequency swings mostly at the pitches of a voice."""
+    if fm_deviation(samples, rate_hz) is None:
+        return False
+    swing = smoothed(discriminator(loudest(samples, 2 * PEAK_LEN)), 2)
+    power, hz = np.abs(rfft(swing - swing.mean())) ** 2, rfftfreq(len(swing), 1 / rate_hz)
+    return bool(power[(hz > VOICE_HZ[0]) & (hz < VOICE_HZ[1])].sum() > MIN_VOICED * power.sum())
 
 
 def _swing(series: Reals) -> float:

@@ -215,6 +215,12 @@ def _fm(signal: Signal) -> Finding:
     return Finding(label, None, parameters, only=("FM",) if sure else ())
 
 
+def _voice_channel(signal: Signal) -> Finding | None:
+    """The network knows no rate, so to it a few swept tones on FM are an odd message."""
+    fits = signal.bandwidth_hz < MIN_WBFM_HZ and signal.probe.measure(analogue.carries_sound)
+    return _fm(signal)._replace(label="FM", only=()) if fits else None
+
+
 def _am(signal: Signal) -> Finding | None:
     depth = signal.probe.measure(analogue.am_depth) if signal.verdict.label != "AM-SSB" else None
     return Finding(None, None, {"depth": depth}) if depth else None
@@ -231,5 +237,13 @@ TESTS: dict[str, tuple[Callable[[Signal], Finding | None], ...]] = {
     "CHIRP": (_chirp,),
     "CARRIER": (),
     "NOISE": (_bare_carrier, _ofdm_after_all, _single_carrier),
-    "UNKNOWN": (_keyed, _steady_fsk, _chirp, _ofdm_after_all, _single_carrier, _residual_carrier),
+    "UNKNOWN": (
+        _keyed,
+        _steady_fsk,
+        _chirp,
+        _ofdm_after_all,
+        _single_carrier,
+        _residual_carrier,
+        _voice_channel,
+    ),
 }

@@ -8,7 +8,7 @@ from scipy import optimize, special
 
 from mstff.classes import NOISE, UNKNOWN
 from mstff.classification.classifier import Scorer
-from mstff.classification.decision import calibrated, share_of
+from mstff.classification.decision import OUTLIER_ODDS, calibrated, share_of
 from mstff.dsp.types import Reals
 from mstff.dsp.windows import WINDOW_LEN, loud_windows
 from mstff.models.file import Calibration, Model
@@ -42,14 +42,19 @@ def calibrate(model: Model, examples: Sequence[Example]) -> Model:
         temperatures = tuple(np.exp(logs).round(4).tolist())
         return Calibration(model.card.calibration.samples, temperatures, THRESHOLD, THRESHOLD)
 
+    has_outliers = any(example.min_len for example in examples)
+    prior = np.log(OUTLIER_ODDS) * (np.array(labels) == UNKNOWN) * has_outliers
+
     def nll(logs: np.ndarray) -> float:
         scaled = calibrated(logits, np.array(lengths), with_temperatures(logs))
-        return float(-special.log_softmax(scaled, axis=1)[truth].mean() + 1e-4 * logs @ logs)
+        return float(
+            -special.log_softmax(scaled + prior, axis=1)[truth].mean() + 1e-4 * logs @ logs
+        )
 
     start = np.zeros(len(model.card.calibration.samples))
     best = optimize.minimize(nll, start, method="Powell").x
     calibration = with_temperatures(best)
-    if any(example.min_len for example in examples):
+    if has_outliers:
         whole = slice(len(examples))
         scaled = calibrated(logits[whole], np.array(lengths[whole]), calibration)
         calibration = with_thresholds(calibration, special.softmax(scaled, 1), examples, labels)
