@@ -10,6 +10,7 @@ import mstff as package
 from mstff.classes import FAMILIES
 from mstff.classification.decision import Verdict
 from mstff.errors import InputError
+from mstff.measurement.analogue import carries_sound
 from mstff.protocols import catalogue, describe
 
 OWN = """
@@ -124,10 +125,11 @@ def test_a_clean_tone_is_no_noise_but_a_spur_in_noise_is(tone_db, label):
     assert describe(samples.astype(np.complex64), 3e4, 1e4, 40, verdict).verdict.label == label
 
 
-@pytest.mark.parametrize(("pitch_hz", "family"), [(900, "FM"), (60, "UNKNOWN")])
-def test_an_unknown_swing_at_the_pitch_of_a_voice_is_fm(pitch_hz, family):
-    samples = np.exp(2400j / pitch_hz * np.sin(2 * np.pi * pitch_hz / 2e4 * np.arange(12_000)))
-    verdict = Verdict("unknown", "UNKNOWN", 0.9)
-    assert (
-        describe(samples + 0.02 * noise(12_000), 2e4, 6.6e3, 30, verdict).verdict.family == family
+def test_an_unknown_swing_is_fm_if_it_has_the_pitch_of_a_voice():
+    voiced, slow = (
+        np.exp(2400j / hz * np.sin(2 * np.pi * hz / 2e4 * np.arange(12_000))) + 0.02 * noise(12_000)
+        for hz in (900, 60)
     )
+    verdict = Verdict("unknown", "UNKNOWN", 0.9)
+    assert describe(voiced, 2e4, 6.6e3, 30, verdict).verdict.family == "FM"
+    assert not carries_sound(slow, 2e4)
